@@ -1,0 +1,40 @@
+import { types } from 'node:util';
+import type { FailureCode } from './protocol';
+
+export interface BackfillErrorOptions {
+  /** Text that may hold row values. It reaches the ledger and the terminal, never Temporal. */
+  detail?: string;
+  /** Whether the same work may succeed when tried again. Default: false. */
+  retryable?: boolean;
+  cause?: unknown;
+}
+
+/** The one error of this package. Its message says what was found and what to do, and holds no row values. */
+export class BackfillError extends Error {
+  override readonly name: string = 'BackfillError';
+  readonly code: FailureCode;
+  readonly detail: string | undefined;
+  readonly retryable: boolean;
+
+  constructor(code: FailureCode, message: string, options: BackfillErrorOptions = {}) {
+    super(redact(message), { cause: options.cause });
+    this.code = code;
+    this.detail = options.detail === undefined ? undefined : redact(options.detail);
+    this.retryable = options.retryable ?? false;
+  }
+}
+
+/** The message of anything thrown, without passwords. */
+export function messageOf(thrown: unknown): string {
+  if (!types.isNativeError(thrown)) return redact(String(thrown));
+  // A refused connection to a host with several addresses is an AggregateError with no message.
+  const first: unknown = (thrown as Partial<AggregateError>).errors?.[0];
+  return thrown.message === '' && first !== undefined ? messageOf(first) : redact(thrown.message);
+}
+
+/** Masks the password in URLs and in `password=…` settings. */
+export function redact(text: string): string {
+  return text
+    .replace(/(:\/\/[^\s:/@]*:)\S*@/g, '$1***@')
+    .replace(/\b((?:ssl)?password=)('[^']*'|[^\s&]+)/gi, '$1***');
+}

@@ -1,0 +1,22 @@
+/** Why a window, a run or a command failed. The list is open: later releases may add codes. */
+export type FailureCode =
+  | 'check_failed'
+  | 'duplicate_key'
+  | 'null_key'
+  | 'outside_window'
+  | 'empty_window'
+  | 'source_missing'
+  | 'bad_row'
+  | 'schema_mismatch'
+  | 'nondeterministic'
+  | 'unsafe_swap'
+  | 'upstream_failed'
+  | 'pipeline_changed'
+  | 'undo_conflict'
+  | 'sql_error'
+  | 'source_error'
+  | 'bad_input'
+  | 'bad_config'
+  | 'unreachable'
+  | 'timeout'
+  | (string & {});
