@@ -1,0 +1,68 @@
+import { type ChildProcess, type IOType, spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { basename } from 'node:path';
+import { BackfillError } from '../errors';
+
+/** Where a command on Linux finds its `openFolder`. */
+export const OPEN_FOLDER_PATH = '/proc/self/fd/3';
+
+// A server outlives the command that started it and may belong to another user, so it gets no secrets,
+// and none of the PG* and TEMPORAL_* variables that would redirect it.
+const INHERITED_VARIABLES = ['PATH', 'HOME', 'LD_LIBRARY_PATH', 'DYLD_LIBRARY_PATH'];
+
+export interface User {
+  uid: number;
+  gid: number;
+}
+
+export interface Command {
+  program: string;
+  args: string[];
+  /** Default: `/`, which every user can enter. */
+  cwd?: string;
+  /** Added to a minimal environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Default: this process's user. */
+  user?: User;
+  /** A folder to hand over already open, for a user who may not enter its parents. */
+  openFolder?: string;
+}
+
+export function spawnCommand(command: Command, stdio: (IOType | number)[], detached = false): ChildProcess {
+  const inherited = Object.fromEntries(INHERITED_VARIABLES.map((name) => [name, process.env[name]]));
+  const handedOver = command.openFolder === undefined ? [] : [openSync(command.openFolder, 'r')];
+  try {
+    return spawn(command.program, command.args, {
+      ...command.user,
+      cwd: command.cwd ?? '/',
+      env: { ...inherited, LC_ALL: 'C', ...command.env },
+      stdio: [...stdio, ...handedOver],
+      detached,
+    });
+  } finally {
+    for (const descriptor of handedOver) closeSync(descriptor);
+  }
+}
+
+/** Runs a command to its end and returns its standard output. A failure carries the last lines it printed. */
+export function runCommand(command: Command, input = ''): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const fail = (reason: string): void =>
+      reject(new BackfillError('unreachable', `${basename(command.program)} failed: ${reason}`));
+    const child = spawnCommand(command, ['pipe', 'pipe', 'pipe']);
+    let [stdout, stderr] = ['', ''];
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => (stdout += text));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => (stderr += text));
+    // A program may exit without reading; its exit status tells what happened.
+    child.stdin?.on('error', () => undefined).end(input);
+    child.once('error', (error) => fail(error.message));
+    child.once('close', (status, signal) => {
+      if (status === 0) resolve(stdout);
+      else fail(lastLines(stderr || stdout) || `it ended with ${signal ?? status}`);
+    });
+  });
+}
+
+export function lastLines(output: string): string {
+  return output.trim().split('\n').slice(-6).join('\n');
+}

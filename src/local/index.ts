@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import { stopDaemon } from './daemon';
+import { prepareHome } from './home';
+import { findPostgres, startPostgres } from './postgres';
+import { findTemporal, startTemporal } from './temporal';
+
+/** Starts the PostgreSQL that is kept under `home`, unless it runs already. It outlives this process. */
+export async function startLocalPostgres(
+  home: string,
+  say: (line: string) => void,
+): Promise<{ url: string }> {
+  return startPostgres(join(await prepareHome(home), 'postgres'), say);
+}
+
+/** Starts the Temporal dev server that is kept under `home`, unless it runs already. It outlives this process. */
+export async function startLocalTemporal(
+  home: string,
+  say: (line: string) => void,
+): Promise<{ address: string; uiUrl: string }> {
+  return startTemporal(join(await prepareHome(home), 'temporal'), say);
+}
+
+/** The servers of `home` that are running. Starts nothing and writes nothing. */
+export async function findLocalServers(
+  home: string,
+): Promise<{ postgres?: { url: string }; temporal?: { address: string; uiUrl: string } }> {
+  const [postgres, temporal] = await Promise.all([
+    findPostgres(join(home, 'postgres')),
+    findTemporal(join(home, 'temporal')),
+  ]);
+  return { ...(postgres && { postgres }), ...(temporal && { temporal }) };
+}
+
+/** Stops the servers of `home` and keeps their data. Returns the names of those that were running. */
+export async function stopLocalServers(home: string): Promise<string[]> {
+  const [postgres, temporal] = await Promise.all([
+    stopDaemon(join(home, 'postgres')),
+    stopDaemon(join(home, 'temporal')),
+  ]);
+  return [...(postgres ? ['PostgreSQL'] : []), ...(temporal ? ['Temporal'] : [])];
+}
