@@ -20,3 +20,223 @@ export type FailureCode =
   | 'unreachable'
   | 'timeout'
   | (string & {});
+
+export type WindowFilter = 'missing' | 'failed' | 'stale' | 'partial';
+
+/** The one argument of the `backfill` workflow. */
+export interface RunInput {
+  pipeline: string;
+  /** The first period or id, included. Without `from` and `to` the run catches up. */
+  from?: string | number;
+  /** The last period or id, included. */
+  to?: string | number;
+  /** Load these keys only. Default: all of the pipeline's keys. */
+  keys?: (string | number)[] | string;
+  /** Load only the windows that are in one of these states. */
+  only?: WindowFilter[] | string;
+  /** How many windows load at once. Default: 4. */
+  concurrency?: number;
+  /** Default: false. */
+  newestFirst?: boolean;
+  /** Give up the remaining windows once this many have failed. Default: never. */
+  maxFailures?: number;
+  /** Also rerun the windows of other pipelines that read a changed one. Default: false. */
+  downstream?: boolean;
+  /** Plan, and create nothing. Default: false. */
+  dryRun?: boolean;
+}
+
+export type RunStatus = 'running' | 'paused' | 'completed' | 'failed' | 'cancelled';
+
+/** The parts add up to `total`. */
+export interface WindowCounts {
+  total: number;
+  written: number;
+  unchanged: number;
+  /** Left alone: a later run had loaded it meanwhile, or `onEmpty: 'keep'` applied. */
+  skipped: number;
+  failed: number;
+  /** Given up by a cancel or by `maxFailures`. */
+  cancelled: number;
+  pending: number;
+}
+
+export interface WindowFailure {
+  /** The window's label, or `*` when the run failed as a whole. */
+  window: string;
+  code: FailureCode;
+  message: string;
+}
+
+/** How many windows were written by a strategy, and why. */
+export interface StrategyUse {
+  strategy: string;
+  reason: string;
+  windows: number;
+}
+
+/** What a dry run found. */
+export interface RunPreview {
+  /** The labels of the first 1,000 windows. */
+  windows: string[];
+  strategies: StrategyUse[];
+  /** Estimated bytes of disk, or null where nothing is known of the windows' size. */
+  stagingBytes: number | null;
+  undoBytes: number | null;
+}
+
+/** The workflow's result, the answer to the `progress` query, and the output of `run --json`. */
+export interface RunSummary {
+  /** The workflow id, which may be reused. */
+  runId: string;
+  /** Unique to this execution. */
+  loadId: string;
+  pipeline: string;
+  status: RunStatus;
+  windows: WindowCounts;
+  /** Rows in the written and unchanged windows. */
+  rows: number;
+  /** The first 100. */
+  failures: WindowFailure[];
+  warnings: string[];
+  downstream: RunSummary[];
+  /** Source rows absorbed because another row had their key. */
+  repeats: number;
+  /** Source rows dropped by `outsideWindow: 'drop'`. */
+  dropped: number;
+  /** Filled in when the run closes. */
+  strategies: StrategyUse[];
+  /** Only in a dry run. */
+  plan?: RunPreview;
+}
+
+export const WORKFLOW_TYPE = 'backfill';
+export const MAX_FAILURES_LISTED = 100;
+export const MAX_CONCURRENCY = 256;
+export const DEFAULT_CONCURRENCY = 4;
+/** The label of a failure that belongs to no one window. */
+export const WHOLE_RUN = '*';
+
+export function emptySummary(
+  run: { runId: string; loadId: string },
+  pipeline: string,
+  total = 0,
+): RunSummary {
+  return {
+    runId: run.runId,
+    loadId: run.loadId,
+    pipeline,
+    status: 'running',
+    windows: { total, written: 0, unchanged: 0, skipped: 0, failed: 0, cancelled: 0, pending: total },
+    rows: 0,
+    failures: [],
+    warnings: [],
+    downstream: [],
+    repeats: 0,
+    dropped: 0,
+    strategies: [],
+  };
+}
+
+// What follows passes between the workflow and its activities. It is stored in the histories of
+// runs in flight, so fields may be added but never renamed.
+
+export interface RunRef {
+  runId: string;
+  loadId: string;
+}
+
+/** One pipeline's part of a run. Step 0 is the pipeline asked for; downstream pipelines follow. */
+export interface StepRef {
+  loadId: string;
+  step: number;
+}
+
+export interface RetrySettings {
+  maximumAttempts: number;
+  initialInterval: number;
+  maximumInterval: number;
+  backoffCoefficient: number;
+  nonRetryableErrorTypes: string[];
+}
+
+export interface StepPlan {
+  pipeline: string;
+  total: number;
+  /** The labels of the first windows. */
+  labels: string[];
+  retry: RetrySettings;
+  timeoutMs: number;
+  windowsPerMinute: number | null;
+  waitForMs: number;
+  warnings: string[];
+}
+
+export interface RunPlan {
+  concurrency: number;
+  maxFailures: number | null;
+  first: StepPlan;
+  /** The pipelines that follow, in dependency order. */
+  downstream: string[];
+  preview: RunPreview | null;
+}
+
+/** A cause for which a window may be put off instead of failed. */
+export type Postponement = 'late_file' | 'key_clash';
+
+/** A cause for which no window of the step should start just now. */
+export type Hold = 'replication_lag' | 'deploy' | 'cancelled';
+
+export interface BatchRequest extends StepRef {
+  from: number;
+  count: number;
+  /** The causes that the workflow is still willing to wait for. */
+  patience: (Postponement | 'deploy')[];
+  stopOnTrouble: boolean;
+}
+
+export interface BatchResult {
+  /** How many windows, from the first, this result accounts for. The rest were not started. */
+  handled: number;
+  written: number;
+  unchanged: number;
+  skipped: number;
+  rows: number;
+  failures: WindowFailure[];
+  /** Windows to run again singly: after a passing fault, or when their postponement is over. */
+  again: { ordinal: number; postponed: Postponement | null }[];
+  hold: Hold | null;
+  elapsedMs: number;
+}
+
+export function emptyBatchResult(): BatchResult {
+  const counts = { handled: 0, written: 0, unchanged: 0, skipped: 0, rows: 0, elapsedMs: 0 };
+  return { ...counts, failures: [], again: [], hold: null };
+}
+
+export interface CloseRequest extends RunRef {
+  pipeline: string;
+  cancelled: boolean;
+  /** What ended the run early, when it was no window's fault. */
+  failure: WindowFailure | null;
+}
+
+export interface CloseResult {
+  /** One for each step that was planned. */
+  steps: RunSummary[];
+  /** Pipelines whose `onChange` has something to hear. */
+  notify: string[];
+}
+
+/** The names carry a prefix because a plugin's activities silently replace an application's. */
+export interface BackfillActivities {
+  'backfill.plan'(request: RunRef & { input: unknown; asOf: number }): Promise<RunPlan>;
+  'backfill.planDownstream'(request: StepRef & { pipeline: string }): Promise<StepPlan>;
+  'backfill.labels'(request: StepRef & { from: number }): Promise<string[]>;
+  'backfill.load'(request: BatchRequest): Promise<BatchResult>;
+  'backfill.giveUp'(
+    request: StepRef & { ordinal: number; code: string; message: string },
+  ): Promise<BatchResult>;
+  'backfill.close'(request: CloseRequest): Promise<CloseResult>;
+  'backfill.notify'(request: { pipeline: string }): Promise<void>;
+}

@@ -1,0 +1,3 @@
+export function taskQueueFromEnvironment(): string {
+  return process.env.BACKFILL_TASK_QUEUE || 'backfill';
+}

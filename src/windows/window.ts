@@ -1,0 +1,92 @@
+import { BackfillError } from '../errors';
+import { count } from '../text';
+
+/**
+ * What the numbers of a span count: milliseconds since 1970 (`instant`), the same on a wall clock
+ * that knows no zone (`wall`, for `date` and `timestamp` columns), or ids.
+ */
+export type Axis = 'instant' | 'wall' | 'id';
+
+/** Half-open: `lo` is inside, `hi` is not. */
+export interface Span {
+  lo: bigint;
+  hi: bigint;
+}
+
+/** The slice of a table that one load owns. With neither key nor span it is the whole table. */
+export interface Window {
+  label: string;
+  key: string | null;
+  span: Span | null;
+}
+
+export interface Slice extends Span {
+  label: string;
+}
+
+/** How a pipeline's windows lie on its table. */
+export interface Grid {
+  /** Equal for two grids whose windows are either the same or disjoint. */
+  id: string;
+  axis: Axis | null;
+  timeZone: string;
+  /** The column that spans bound, or null where they only select the input. */
+  column: string | null;
+  keyColumn: string | null;
+}
+
+/** Cuts one axis into contiguous windows. */
+export interface Ruler {
+  /** The windows that overlap `span`, in order. */
+  cut(span: Span): Slice[];
+  /** All that a `--from` or `--to` value names. `name` is for the error message. */
+  period(text: string, name: string): Span;
+}
+
+const MAX_WINDOWS = 1_000_000;
+
+/** Returns `amount`, unless it is more windows than a run can plan. */
+export function limitWindows(amount: number): number {
+  if (amount <= MAX_WINDOWS) return amount;
+  throw new BackfillError(
+    'bad_input',
+    `that is about ${count(amount, 'window')}, and a run takes at most ${count(MAX_WINDOWS, 'window')}; narrow the range with --from and --to, or use larger windows`,
+  );
+}
+
+export function point(at: bigint): Span {
+  return { lo: at, hi: at + 1n };
+}
+
+export function overlap(a: Span, b: Span): boolean {
+  return a.lo < b.hi && b.lo < a.hi;
+}
+
+/** The smallest span that holds all the given ones. */
+export function hull(spans: readonly Span[]): Span | null {
+  return spans.reduce<Span | null>(
+    (all, { lo, hi }) => ({ lo: all && all.lo < lo ? all.lo : lo, hi: all && all.hi > hi ? all.hi : hi }),
+    null,
+  );
+}
+
+/** `span`, grown to whole windows and then by some more on each side. */
+export function widen(ruler: Ruler, span: Span, before: number, after: number): Span {
+  let lo = ruler.cut(point(span.lo))[0]!.lo;
+  let hi = ruler.cut(point(span.hi - 1n))[0]!.hi;
+  for (let i = 0; i < before; i++) lo = ruler.cut(point(lo - 1n))[0]!.lo;
+  for (let i = 0; i < after; i++) hi = ruler.cut(point(hi))[0]!.hi;
+  return { lo, hi };
+}
+
+/** Every pairing of a slice with a key, slice by slice. Either may be absent. */
+export function combine(slices: readonly Slice[] | null, keys: readonly string[] | null): Window[] {
+  if (!slices) return keys?.map((key) => ({ label: key, key, span: null })) ?? [wholeTable];
+  limitWindows(slices.length * (keys?.length ?? 1));
+  return slices.flatMap(({ label, lo, hi }): Window[] => {
+    const span = { lo, hi };
+    return keys?.map((key) => ({ label: `${key}/${label}`, key, span })) ?? [{ label, key: null, span }];
+  });
+}
+
+const wholeTable: Window = { label: 'all', key: null, span: null };
