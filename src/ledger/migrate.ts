@@ -1,0 +1,60 @@
+import { BackfillError } from '../errors';
+import type { Connection } from '../postgres/connection';
+import { sqlState } from '../postgres/errors';
+import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/locks';
+import { transaction } from '../postgres/transaction';
+import { MIGRATIONS } from './migrations';
+
+const INSUFFICIENT_PRIVILEGE = '42501';
+
+/** Creates or upgrades the ledger. Safe to race. */
+export async function migrate(db: Connection): Promise<void> {
+  try {
+    if ((await versionOf(db)) < MIGRATIONS.length) await transaction(db, {}, () => applyMigrations(db));
+  } catch (error) {
+    if (sqlState(error) !== INSUFFICIENT_PRIVILEGE) throw error;
+    throw new BackfillError(
+      'bad_config',
+      `this role cannot set up or use the ledger, schema _backfill in ${db.name}: ${(error as Error).message}; grant it CREATE on the database, or membership in the role that owns that schema`,
+    );
+  }
+}
+
+/** For commands that only read: upgrades a ledger that exists, and creates none. */
+export async function hasLedger(db: Connection): Promise<boolean> {
+  const version = await versionOf(db);
+  if (version > 0 && version < MIGRATIONS.length) await migrate(db);
+  return version > 0;
+}
+
+async function applyMigrations(db: Connection): Promise<void> {
+  await db.batch([LIMIT_IDLE_TIME, `select ${advisoryLock('migrate', 'exclusive')}`]);
+  const version = await versionOf(db);
+  if (version === 0) {
+    // IF NOT EXISTS would still need CREATE on the database when an administrator has made the schema.
+    if ((await db.execute(`select from pg_namespace where nspname = '_backfill'`)) === 0)
+      await db.execute('create schema _backfill');
+    await db.execute(
+      'create table _backfill.migrations (version int primary key, at timestamptz not null default now())',
+    );
+  }
+  for (let next = version + 1; next <= MIGRATIONS.length; next++) {
+    await db.batch([MIGRATIONS[next - 1]!, `insert into _backfill.migrations (version) values (${next})`]);
+  }
+}
+
+async function versionOf(db: Connection): Promise<number> {
+  // to_regclass() answers from a cache that does not yet know what another migrator has just committed.
+  const exists = await db.execute(
+    `select from pg_class c join pg_namespace n on n.oid = c.relnamespace where nspname = '_backfill' and relname = 'migrations'`,
+  );
+  if (!exists) return 0;
+  const { version } = await db.row<{ version: number }>(
+    'select max(version) as version from _backfill.migrations',
+  );
+  if (version <= MIGRATIONS.length) return version;
+  throw new BackfillError(
+    'bad_config',
+    `the ledger in ${db.name} has version ${version}, and this release knows only ${MIGRATIONS.length}; upgrade temporal-backfill`,
+  );
+}

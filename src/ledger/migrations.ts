@@ -1,0 +1,128 @@
+/**
+ * Forward only. A released entry is never edited: a change is a new entry at the end.
+ *
+ * Tables are referred to as regclass, which follows a rename and survives dump and restore.
+ * Every table has a primary key, or a FOR ALL TABLES publication would refuse its updates.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  create sequence _backfill.tokens;
+
+  -- A run of the workflow, a repair or an undo.
+  create table _backfill.runs (
+    run int generated always as identity primary key,
+    load_id text not null unique,
+    run_id text not null,
+    kind text not null,
+    subject text not null,
+    input jsonb,
+    as_of timestamptz not null,
+    started_at timestamptz not null default now(),
+    closed_at timestamptz,
+    status text not null default 'running',
+    failure jsonb
+  );
+  create index on _backfill.runs (run_id);
+
+  -- One table's part of a run.
+  create table _backfill.steps (
+    run int not null,
+    step int not null,
+    pipeline text,
+    target regclass not null,
+    root regclass not null,
+    table_name text not null,
+    grid jsonb not null,
+    fingerprint text,
+    total int not null,
+    catch_up boolean not null,
+    warnings jsonb not null,
+    undo_for interval not null,
+    pruned boolean not null default false,
+    -- How many written windows onChange has heard of; null when it has no more to hear.
+    notified int,
+    primary key (run, step)
+  );
+  create index on _backfill.steps (pipeline);
+
+  create table _backfill.plans (
+    run int not null,
+    step int not null,
+    ordinal int not null,
+    label text not null,
+    key text,
+    lo numeric,
+    hi numeric,
+    partial boolean not null,
+    blocked_by text,
+    primary key (run, step, ordinal)
+  );
+
+  -- What became of a window in a run. Those with a published token are also the fence.
+  create table _backfill.receipts (
+    run int not null,
+    step int not null,
+    ordinal int not null,
+    root regclass not null,
+    label text not null,
+    key text,
+    lo numeric,
+    hi numeric,
+    outcome text not null,
+    token bigint,
+    published bigint,
+    rows bigint not null default 0,
+    added bigint not null default 0,
+    changed bigint not null default 0,
+    removed bigint not null default 0,
+    repeats bigint not null default 0,
+    dropped bigint not null default 0,
+    moved_lo numeric,
+    moved_hi numeric,
+    strategy text,
+    reason text,
+    warnings jsonb,
+    code text,
+    message text,
+    detail text,
+    undo jsonb,
+    previous jsonb,
+    at timestamptz not null default clock_timestamp(),
+    primary key (run, step, ordinal)
+  );
+  create index on _backfill.receipts (root, published);
+
+  -- The present state of each window that a pipeline has tried.
+  create table _backfill.windows (
+    root regclass not null,
+    pipeline text not null,
+    label text not null,
+    key text,
+    lo numeric,
+    hi numeric,
+    run int not null,
+    token bigint,
+    fingerprint text,
+    version text,
+    input text,
+    partial boolean not null default false,
+    columns jsonb,
+    rows bigint,
+    failure text,
+    primary key (root, pipeline, label)
+  );
+  create index on _backfill.windows (root, pipeline, coalesce(key, ''), coalesce(lo, 0));
+
+  -- The one grid whose windows may be published side by side in a table.
+  create table _backfill.grids (root regclass primary key, grid text not null);
+
+  -- Which windows supplied a key, where the table itself cannot tell.
+  create table _backfill.suppliers (
+    root regclass not null,
+    pipeline text not null,
+    key_hash bytea not null,
+    label text not null,
+    primary key (root, pipeline, key_hash, label)
+  );
+  `,
+];

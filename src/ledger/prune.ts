@@ -1,0 +1,64 @@
+import type { Connection } from '../postgres/connection';
+import { identifier } from '../postgres/sql';
+import { transaction, withBriefLocks } from '../postgres/transaction';
+
+export interface Pruned {
+  tables: number;
+  bytes: number;
+}
+
+/** `kind`, `run` and `step` come from the names that undo-data.ts gives. */
+const OWN_TABLES = `
+  select c.oid, c.relname, part[1] as kind, part[2]::int as run, part[3] as suffix
+  from pg_class c, regexp_match(c.relname, '^(undo|stage)_(\\d+)_([^_]+)') part
+  where c.relnamespace = '_backfill'::regnamespace and c.relkind = 'r' and part is not null and pg_has_role(c.relowner, 'usage')`;
+
+/** A run that Temporal terminated, or a repair that was killed, never closes. Its last receipt counts instead. */
+const LAST_ACTIVE = `coalesce(r.closed_at, (select max(at) from _backfill.receipts where run = r.run), r.started_at)`;
+
+/** Drops what a closed run no longer needs: its stages, its plan, and undo tables that got no rows. */
+export async function tidyRun(db: Connection, run: number): Promise<void> {
+  await dropTables(
+    db,
+    `t.run = ${run} and (t.kind = 'stage' or not exists (
+    select from _backfill.receipts where run = t.run and step::text = t.suffix and undo is not null))`,
+  );
+  await db.execute('delete from _backfill.plans where run = $1', [run]);
+}
+
+/** Drops expired undo data, and stages that no live run is using. What is in use just now waits for the next time. */
+export async function prune(db: Connection): Promise<Pruned> {
+  // The flag comes first, so that an undo is refused rather than left with half of its data.
+  await db.execute(
+    `update _backfill.steps s set pruned = true from _backfill.runs r
+     where r.run = s.run and not s.pruned and ${LAST_ACTIVE} + s.undo_for < now()
+       and (r.closed_at is not null or ${LAST_ACTIVE} < now() - interval '30 days')`,
+  );
+  return dropTables(
+    db,
+    `case t.kind
+       when 'undo' then exists (select from _backfill.steps s where s.run = t.run and s.step::text = t.suffix and s.pruned)
+       else not exists (select from _backfill.runs r where r.run = t.run and r.closed_at is null and ${LAST_ACTIVE} > now() - interval '1 day')
+     end`,
+  );
+}
+
+async function dropTables(db: Connection, condition: string): Promise<Pruned> {
+  const pruned = { tables: 0, bytes: 0 };
+  for (const { oid, relname } of await db.rows<{ oid: number; relname: string }>(
+    `select oid, relname from (${OWN_TABLES}) t where ${condition}`,
+  )) {
+    const drop = async (): Promise<number> => {
+      const [size] = await db.batch([
+        `select coalesce(pg_total_relation_size(${oid}), 0)::float8 as bytes`,
+        `drop table if exists ${identifier('_backfill', relname)}`,
+      ]);
+      return (size!.rows[0] as Pruned).bytes;
+    };
+    const bytes = await transaction(db, {}, () => withBriefLocks(db, 0, drop));
+    if (bytes === undefined) continue;
+    pruned.tables++;
+    pruned.bytes += bytes;
+  }
+  return pruned;
+}

@@ -1,0 +1,150 @@
+import type { BackfillError } from '../errors';
+import type { Connection } from '../postgres/connection';
+import { advisoryLock } from '../postgres/locks';
+import { shorten } from '../text';
+import type { Span, Window } from '../windows/window';
+import { toWindowRow, type Step } from './steps';
+import type { UndoRecord } from './undo-data';
+
+/** What became of a window in a run. */
+export type Receipt =
+  | { outcome: 'written' | 'unchanged' | 'skipped'; rows: number }
+  | { outcome: 'failed'; code: string; message: string };
+
+/** One window of one step. */
+export interface Slot {
+  step: Step;
+  ordinal: number;
+  window: Window;
+}
+
+/** What a publish did to the table. */
+export interface Change {
+  added: number;
+  changed: number;
+  removed: number;
+  undo?: UndoRecord;
+  strategy?: string;
+  reason?: string;
+  warnings?: string[];
+  /** Where rows were that an upsert moved here from other windows. */
+  moved?: Span;
+  /** The table was left as it is, although the source differs. */
+  kept?: boolean;
+}
+
+export const NO_CHANGE: Change = { added: 0, changed: 0, removed: 0 };
+
+export function isChange({ added, changed, removed }: Change): boolean {
+  return added + changed + removed > 0;
+}
+
+/** What was published, for the receipt and for the window's state. */
+export interface Publication extends Change {
+  rows: number;
+  repeats?: number;
+  dropped?: number;
+  /** Absent in a repair or an undo, which are no pipeline's. */
+  state?: { version: string; input: string | null; partial: boolean; columns: string[] };
+}
+
+const MESSAGE_LENGTH = 700;
+const AS_RECEIPT = `json_build_object('outcome', outcome, 'rows', rows, 'code', code, 'message', message)`;
+
+/** A subquery for a slot's receipt, as JSON. */
+export function receiptOf({ step, ordinal }: Slot): string {
+  return `select ${AS_RECEIPT} from _backfill.receipts where run = ${step.run} and step = ${step.step} and ordinal = ${ordinal}`;
+}
+
+/** The last statement of a publish. Also for `unchanged`, or an older attempt could publish after it. */
+export async function writeReceipt(
+  db: Connection,
+  slot: Slot,
+  token: string,
+  publication: Publication,
+): Promise<Receipt> {
+  const { state, moved, kept, warnings, ...counts } = publication;
+  const outcome = kept ? 'skipped' : isChange(publication) ? 'written' : 'unchanged';
+  const { step } = slot;
+  const row = {
+    repeats: 0,
+    dropped: 0,
+    ...counts,
+    ...state,
+    ...slotRow(slot),
+    outcome,
+    token,
+    fingerprint: step.fingerprint,
+    moved_lo: moved && String(moved.lo),
+    moved_hi: moved && String(moved.hi),
+    warnings: warnings?.length ? warnings : null,
+  };
+  const saveState = `, state as (
+    insert into _backfill.windows select * from json_populate_record(null::_backfill.windows, $1)
+    on conflict (root, pipeline, label) do update set
+      (key, lo, hi, run, token, fingerprint, version, input, partial, columns, rows, failure) =
+      (excluded.key, excluded.lo, excluded.hi, excluded.run, excluded.token, excluded.fingerprint, excluded.version,
+       excluded.input, excluded.partial, excluded.columns, excluded.rows, null))`;
+  await db.execute(
+    `with barrier as materialized (select ${advisoryLock(`receipts ${step.root}`, 'shared')}) ${state ? saveState : ''}
+     insert into _backfill.receipts (run, step, ordinal, root, label, key, lo, hi, outcome, token, rows, added, changed, removed,
+       repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, published, previous)
+     select run, step, ordinal, root, label, key, lo, hi, outcome, token, rows, added, changed, removed,
+       repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, nextval('_backfill.tokens'),
+       coalesce(r.previous, (select to_jsonb(w) - 'root' from _backfill.windows w
+         where r.undo is not null and (w.root, w.pipeline, w.label) = (r.root, $2, r.label)))
+     from barrier, json_populate_record(null::_backfill.receipts, $1) r`,
+    [row, step.pipeline],
+  );
+  return { outcome, rows: publication.rows };
+}
+
+/** Settles a window without loading it. An earlier receipt stands, and is returned instead. */
+export function recordSkip(db: Connection, slot: Slot, warning: string): Promise<Receipt> {
+  return settle(db, slot, { outcome: 'skipped', warnings: [warning] });
+}
+
+/** After this no attempt of the run can publish the window. An earlier receipt stands, and is returned instead. */
+export function recordFailure(
+  db: Connection,
+  slot: Slot,
+  error: Pick<BackfillError, 'code' | 'message' | 'detail'>,
+): Promise<Receipt> {
+  const message = storable(shorten(error.message, MESSAGE_LENGTH));
+  const detail = error.detail && storable(shorten(error.detail, 10 * MESSAGE_LENGTH));
+  return settle(db, slot, { outcome: 'failed', code: error.code, failure: error.code, message, detail });
+}
+
+async function settle(db: Connection, slot: Slot, fields: object): Promise<Receipt> {
+  await db.execute(
+    `with receipt as (
+       insert into _backfill.receipts (run, step, ordinal, root, label, key, lo, hi, outcome, warnings, code, message, detail)
+       select run, step, ordinal, root, label, key, lo, hi, outcome, warnings, code, message, detail
+       from json_populate_record(null::_backfill.receipts, $1)
+       where exists (select from _backfill.runs where run = ${slot.step.run} and closed_at is null)
+       on conflict do nothing returning outcome)
+     insert into _backfill.windows as w (root, pipeline, label, key, lo, hi, run, failure)
+     select root, pipeline, label, key, lo, hi, run, failure from receipt, json_populate_record(null::_backfill.windows, $1)
+     where outcome = 'failed' and pipeline is not null
+     on conflict (root, pipeline, label) do update set failure = excluded.failure, run = excluded.run where w.run <= excluded.run`,
+    [{ ...slotRow(slot), ...fields }],
+  );
+  const { receipt } = await db.row<{ receipt: Receipt | null }>(`select (${receiptOf(slot)}) as receipt`);
+  return receipt ?? { outcome: 'skipped', rows: 0 };
+}
+
+function slotRow({ step, ordinal, window }: Slot): object {
+  return {
+    run: step.run,
+    step: step.step,
+    ordinal,
+    root: String(step.root),
+    pipeline: step.pipeline,
+    ...toWindowRow(window),
+  };
+}
+
+/** PostgreSQL's JSON takes neither U+0000 nor half a surrogate pair, and an error may quote both. */
+function storable(text: string): string {
+  return text.replaceAll('\0', '\\0').replace(/\p{Surrogate}/gu, '\uFFFD');
+}

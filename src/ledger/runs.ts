@@ -1,0 +1,90 @@
+import { BackfillError } from '../errors';
+import type { Connection } from '../postgres/connection';
+import { advisoryLock } from '../postgres/locks';
+import type { RunRef, RunStatus, WindowFailure } from '../protocol';
+import { endTagged, runTag } from './tags';
+
+export type RunKind = 'run' | 'repair' | 'undo';
+
+export interface NewRun extends RunRef {
+  kind: RunKind;
+  /** The pipeline of a run, the table of a repair, the run that an undo reverts. */
+  subject: string;
+  input?: unknown;
+  asOf: number;
+}
+
+export interface Run extends NewRun {
+  /** The ledger's own short number for it. */
+  run: number;
+  status: RunStatus;
+  /** What ended it early, when that was no window's fault. */
+  failure: WindowFailure | null;
+}
+
+const SELECT_RUN = `
+  select run, run_id as "runId", load_id as "loadId", kind, subject, input, status, failure,
+    (extract(epoch from as_of) * 1000)::float8 as "asOf"
+  from _backfill.runs`;
+
+/** Records a run, unless its load id is there already. */
+export async function openRun(db: Connection, run: NewRun): Promise<Run> {
+  await db.execute(
+    `insert into _backfill.runs (load_id, run_id, kind, subject, input, as_of)
+     values ($1, $2, $3, $4, $5, $6) on conflict (load_id) do nothing`,
+    [
+      run.loadId,
+      run.runId,
+      run.kind,
+      run.subject,
+      JSON.stringify(run.input),
+      new Date(run.asOf).toISOString(),
+    ],
+  );
+  return (await findRun(db, run.loadId))!;
+}
+
+/** The run with this load id, or else the latest with this run id. */
+export async function findRun(db: Connection, id: string): Promise<Run | undefined> {
+  const [run] = await db.rows<Run>(
+    `${SELECT_RUN} where $1 in (load_id, run_id) order by load_id = $1 desc, run desc limit 1`,
+    [id],
+  );
+  return run;
+}
+
+export function runClosed(): BackfillError {
+  return new BackfillError('cancelled', 'the run has been cancelled or closed; start a new one');
+}
+
+export async function requireOpenRun(db: Connection, run: number): Promise<void> {
+  if (!(await db.execute('select from _backfill.runs where run = $1 and closed_at is null', [run])))
+    throw runClosed();
+}
+
+export function runLock(run: number, mode: 'shared' | 'exclusive'): string {
+  return advisoryLock(`run ${run}`, mode);
+}
+
+/**
+ * Once this returns, nothing more of the run commits. Call it outside a transaction. The flag
+ * stops publishes that have not yet looked at it; the lock waits for those that have.
+ */
+export async function fenceRun(db: Connection, run: number): Promise<void> {
+  await db.execute('update _backfill.runs set closed_at = now() where run = $1 and closed_at is null', [run]);
+  await endTagged(db, runTag(run));
+  await db.execute(`select ${runLock(run, 'exclusive')}`);
+}
+
+export async function recordOutcome(
+  db: Connection,
+  run: number,
+  status: RunStatus,
+  failure: WindowFailure | null = null,
+): Promise<void> {
+  await db.execute('update _backfill.runs set status = $2, failure = $3 where run = $1', [
+    run,
+    status,
+    failure,
+  ]);
+}

@@ -1,0 +1,131 @@
+import type { Connection } from '../postgres/connection';
+import type { Table } from '../postgres/table';
+import type { StepRef } from '../protocol';
+import type { Grid, Window } from '../windows/window';
+import { createUndoTable } from './undo-data';
+
+/** One table's part of a run. */
+export interface Step extends StepRef {
+  run: number;
+  runId: string;
+  asOf: number;
+  /** Null in a repair or an undo. */
+  pipeline: string | null;
+  /** The oid of the table, and of the top of its partition tree. */
+  target: number;
+  root: number;
+  tableName: string;
+  grid: Grid;
+  fingerprint: string | null;
+  total: number;
+  catchUp: boolean;
+  warnings: string[];
+  /** 0 when replaced rows are not kept. */
+  undoForMs: number;
+}
+
+export interface PlannedWindow extends Window {
+  partial: boolean;
+  /** A failed upstream window that this one reads. */
+  blockedBy: string | null;
+}
+
+export interface NewStep extends Pick<
+  Step,
+  'run' | 'step' | 'pipeline' | 'grid' | 'fingerprint' | 'catchUp' | 'warnings' | 'undoForMs'
+> {
+  table: Table;
+  /** Whether someone waits to hear of its changes. */
+  notify: boolean;
+}
+
+/** The columns in which the ledger stores a window. */
+export interface WindowRow {
+  label: string;
+  key: string | null;
+  lo: string | null;
+  hi: string | null;
+}
+
+export function toWindow({ label, key, lo, hi }: WindowRow): Window {
+  return { label, key, span: lo === null || hi === null ? null : { lo: BigInt(lo), hi: BigInt(hi) } };
+}
+
+export function toWindowRow({ label, key, span }: Window): WindowRow {
+  return { label, key, lo: span && String(span.lo), hi: span && String(span.hi) };
+}
+
+const PLAN_CHUNK = 5000;
+
+/** Records a step with its windows, which get ordinals from 0. Call it inside a transaction. */
+export async function insertStep(
+  db: Connection,
+  step: NewStep,
+  windows: readonly PlannedWindow[],
+): Promise<void> {
+  const { run, table } = step;
+  const inserted = await db.execute(
+    `insert into _backfill.steps (run, step, pipeline, target, root, table_name, grid, fingerprint, total, catch_up, warnings, undo_for, notified)
+     values ($1, $2, $3, $4::oid, $5::oid, $6, $7, $8, $9, $10, $11, $12 * interval '1 ms', $13) on conflict do nothing`,
+    [
+      run,
+      step.step,
+      step.pipeline,
+      table.oid,
+      table.root,
+      table.name,
+      step.grid,
+      step.fingerprint,
+      windows.length,
+      step.catchUp,
+      JSON.stringify(step.warnings),
+      step.undoForMs,
+      step.notify ? 0 : null,
+    ],
+  );
+  if (!inserted) return;
+  if (step.undoForMs > 0 && windows.length > 0) await createUndoTable(db, step);
+  for (let from = 0; from < windows.length; from += PLAN_CHUNK) {
+    const rows = windows.slice(from, from + PLAN_CHUNK).map((window, index) => ({
+      ...toWindowRow(window),
+      run,
+      step: step.step,
+      ordinal: from + index,
+      partial: window.partial,
+      blocked_by: window.blockedBy,
+    }));
+    await db.execute(
+      'insert into _backfill.plans select * from json_populate_recordset(null::_backfill.plans, $1)',
+      [JSON.stringify(rows)],
+    );
+  }
+}
+
+/** The steps that a run has planned so far, in order. */
+export function readSteps(db: Connection, loadId: string): Promise<Step[]> {
+  return db.rows<Step>(
+    `select run, step, load_id as "loadId", run_id as "runId", (extract(epoch from as_of) * 1000)::float8 as "asOf",
+       pipeline, target::oid, root::oid, table_name as "tableName", grid, fingerprint, total, catch_up as "catchUp", warnings,
+       (extract(epoch from undo_for) * 1000)::float8 as "undoForMs"
+     from _backfill.runs join _backfill.steps using (run) where load_id = $1 order by step`,
+    [loadId],
+  );
+}
+
+export async function findStep(db: Connection, { loadId, step }: StepRef): Promise<Step | undefined> {
+  return (await readSteps(db, loadId)).find((candidate) => candidate.step === step);
+}
+
+export async function readPlan(
+  db: Connection,
+  step: Step,
+  from: number,
+  count: number,
+): Promise<PlannedWindow[]> {
+  const rows = await db.rows<WindowRow & Pick<PlannedWindow, 'partial' | 'blockedBy'>>(
+    `select label, key, lo, hi, partial, blocked_by as "blockedBy" from _backfill.plans
+     where run = $1 and step = $2 and ordinal >= $3 and ordinal < $4 order by ordinal`,
+    [step.run, step.step, from, from + count],
+  );
+  return rows.map((row) => ({ ...toWindow(row), partial: row.partial, blockedBy: row.blockedBy }));
+}

@@ -1,0 +1,65 @@
+import type { Connection } from '../postgres/connection';
+import {
+  emptySummary,
+  MAX_FAILURES_LISTED,
+  type RunSummary,
+  type StrategyUse,
+  type WindowFailure,
+} from '../protocol';
+import { count } from '../text';
+import type { Receipt } from './receipts';
+import type { Step } from './steps';
+
+const MAX_WARNINGS = 20;
+
+/** A step's summary from its receipts. Windows without one are pending, and the status is left to the caller. */
+export async function summarise(db: Connection, step: Step): Promise<RunSummary> {
+  const summary = emptySummary(step, step.pipeline ?? step.tableName, step.total);
+  const receipts = `_backfill.receipts where run = ${step.run} and step = ${step.step}`;
+  const [outcomes, strategies, warnings] = await db.batch([
+    `select outcome, count(*)::int as windows, sum(rows)::float8 as rows, sum(repeats)::float8 as repeats, sum(dropped)::float8 as dropped
+     from ${receipts} group by 1`,
+    `select strategy, reason, count(*)::int as windows from ${receipts} and outcome = 'written' and strategy is not null
+     group by 1, 2 order by 3 desc, 1, 2 limit ${MAX_WARNINGS}`,
+    `select warning, (array_agg(label order by ordinal))[1] as first, count(*)::int as windows
+     from (select ordinal, label, jsonb_array_elements_text(warnings) as warning from ${receipts}) w
+     group by 1 order by min(ordinal), 1 limit ${MAX_WARNINGS}`,
+  ]);
+  type Outcome = { outcome: Receipt['outcome'] } & Record<'windows' | 'rows' | 'repeats' | 'dropped', number>;
+  for (const { outcome, windows, rows, repeats, dropped } of outcomes!.rows as Outcome[]) {
+    summary.windows[outcome] = windows;
+    summary.windows.pending -= windows;
+    if (outcome !== 'skipped') summary.rows += rows;
+    summary.repeats += repeats;
+    summary.dropped += dropped;
+  }
+  summary.strategies = strategies!.rows as StrategyUse[];
+  summary.failures = (await readFailures(db, step, MAX_FAILURES_LISTED)).map(({ window, code, message }) => ({
+    window,
+    code,
+    message,
+  }));
+  summary.warnings = [
+    ...step.warnings,
+    ...(summary.dropped > 0 ? [`dropped ${count(summary.dropped, 'row')} outside the window`] : []),
+    ...(summary.repeats > 0 ? [`absorbed ${count(summary.repeats, 'repeated row')}`] : []),
+    ...(warnings!.rows as { warning: string; first: string; windows: number }[]).map(
+      ({ warning, first, windows }) =>
+        `${first}${windows > 1 ? ` and ${count(windows - 1, 'other window')}` : ''}: ${warning}`,
+    ),
+  ];
+  return summary;
+}
+
+export interface RecordedFailure extends WindowFailure {
+  /** May hold row values: for the terminal only. */
+  detail: string | null;
+}
+
+export function readFailures(db: Connection, step: Step, limit: number | null): Promise<RecordedFailure[]> {
+  return db.rows<RecordedFailure>(
+    `select label as window, code, message, detail from _backfill.receipts
+     where run = $1 and step = $2 and outcome = 'failed' order by ordinal limit $3`,
+    [step.run, step.step, limit],
+  );
+}

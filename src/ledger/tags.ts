@@ -1,0 +1,40 @@
+import type { Connection } from '../postgres/connection';
+
+// Each transaction of a run carries a tag in application_name. A remembered pid would not do:
+// behind a pooler it may by now belong to a bystander.
+
+export function runTag(run: number): string {
+  return `backfill ${run}/`;
+}
+
+export function stepTag(run: number, step: number): string {
+  return `${runTag(run)}${step}/`;
+}
+
+/** `task` is a window's ordinal, or `plan`. Attempt 0 is a batch. */
+export function attemptTag(run: number, step: number, task: number | 'plan', attempt: number): string {
+  return `${stepTag(run, step)}${task}/${String(attempt).padStart(7, '0')};`;
+}
+
+/** Ends the transactions whose tag starts with `prefix`. */
+export function endTagged(db: Connection, prefix: string): Promise<void> {
+  return terminate(db, 'starts_with(application_name, $1)', [prefix]);
+}
+
+/** Ends earlier attempts at the same task. A frozen worker would keep their locks for ever. */
+export function endEarlierAttempts(db: Connection, tag: string): Promise<void> {
+  const task = tag.slice(0, tag.lastIndexOf('/') + 1);
+  return terminate(db, 'starts_with(application_name, $1) and application_name < $2 collate "C"', [
+    task,
+    tag,
+  ]);
+}
+
+async function terminate(db: Connection, condition: string, values: string[]): Promise<void> {
+  await db.execute(
+    `select pg_terminate_backend(pid) from pg_stat_activity
+     where datname = current_database() and pid <> pg_backend_pid() and ${condition}
+       and (usename = session_user or current_setting('is_superuser') = 'on')`,
+    values,
+  );
+}

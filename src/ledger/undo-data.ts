@@ -1,0 +1,87 @@
+import type { Connection } from '../postgres/connection';
+import { makePrivate } from '../postgres/privileges';
+import { field, rowHash } from '../postgres/rows';
+import type { Column } from '../postgres/table';
+
+/**
+ * How to put a window back, stored with its receipt. The rows in scope were
+ * `(whole ? none : the present ones less the 'added' entries) + the 'removed' entries + partition`.
+ */
+export interface UndoRecord {
+  /** The columns of the 'removed' entries, the 'added' hashes and the digest, in order. */
+  columns: string[];
+  /** False when only those columns were written, and the row's others are not ours to put back. */
+  everyColumn: boolean;
+  /** The zone in which values were turned into text. */
+  timeZone: string;
+  /** The window's rows, or the rows whose key is among the 'key' entries. */
+  scope: 'window' | 'keys';
+  /** The columns of the 'key' entries, and by which rows are put back in place. */
+  key: string[];
+  /** Whether every row now in scope came with this write. */
+  whole: boolean;
+  /** The table in `_backfill` that was the window's partition before a swap. */
+  partition?: string;
+  /** Of the rows in scope just after the write. */
+  digest: string;
+}
+
+interface StepNumber {
+  run: number;
+  step: number;
+}
+
+/** Each step has its own table, so that its privileges are its own and pruning is a DROP. */
+export function undoTable({ run, step }: StepNumber): string {
+  return `_backfill.undo_${run}_${step}`;
+}
+
+/** The name, within `_backfill`, under which a swapped-out partition is kept. */
+export function retainedName({ run, step }: StepNumber, ordinal: number): string {
+  return `undo_${run}_${step}_${ordinal}`;
+}
+
+/** The name, within `_backfill`, of a table that a run needs only while it is open. */
+export function stageName(run: number, suffix: string): string {
+  return `stage_${run}_${suffix}`;
+}
+
+/** Values are kept as text by column name, so a later ALTER TABLE does not spoil them. */
+export async function createUndoTable(db: Connection, step: StepNumber): Promise<void> {
+  const table = undoTable(step);
+  await db.batch([
+    `create table ${table} (ordinal int not null, entry text not null, data text[] not null)`,
+    `create index on ${table} (ordinal)`,
+    `alter table ${table} replica identity full`,
+  ]);
+  await makePrivate(db, table);
+}
+
+/** Statements that save one window's undo entries. Each `from` clause calls its rows `t`. */
+export class UndoLog {
+  constructor(
+    private readonly step: StepNumber,
+    private readonly ordinal: number,
+    readonly columns: readonly Column[],
+  ) {}
+
+  removed(from: string): string {
+    return this.insert('removed', asText(this.columns), from);
+  }
+
+  added(from: string): string {
+    return this.insert('added', `${rowHash('t', this.columns)}::text`, from);
+  }
+
+  keys(key: readonly Column[], from: string): string {
+    return this.insert('key', asText(key), from);
+  }
+
+  private insert(entry: string, values: string, from: string): string {
+    return `insert into ${undoTable(this.step)} select ${this.ordinal}, '${entry}', array[${values}] from ${from}`;
+  }
+}
+
+function asText(columns: readonly Column[]): string {
+  return columns.map((column) => `${field('t', column)}::text collate "C"`).join(', ');
+}

@@ -1,0 +1,96 @@
+import { Client, Pool, type PoolConfig } from 'pg';
+import { BackfillError, messageOf } from '../errors';
+import { Connection } from './connection';
+import { fromDriver } from './errors';
+
+const POOL_SIZE = 32;
+const CONNECT_TIMEOUT_MS = 10_000;
+
+/** The database that `DATABASE_URL` or the `PG*` variables name, if they do. */
+export function databaseFromEnvironment(): Database | undefined {
+  const { DATABASE_URL: url, PGHOST, PGPORT, PGDATABASE, PGUSER } = process.env;
+  if (url) return Database.open(url);
+  return PGHOST || PGPORT || PGDATABASE || PGUSER ? Database.open(undefined) : undefined;
+}
+
+/** A pool's own timeout would also limit the wait for a free connection, so the client carries it. */
+class PromptClient extends Client {
+  constructor(config?: PoolConfig) {
+    super({ ...config, password: config?.password, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+  }
+}
+
+/** A PostgreSQL database, behind a pool that is either ours or the application's. */
+export class Database {
+  /** `user@host:port/database`, without the password. */
+  readonly name: string;
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly ownsPool: boolean = false,
+  ) {
+    const { user, host, port, database } = new Client(pool.options);
+    this.name = `${user ? `${user}@` : ''}${host}:${port}/${database ?? ''}`;
+  }
+
+  /** Connects lazily. Without a URL, the `PG*` variables apply. */
+  static open(url: string | undefined): Database {
+    try {
+      if (url !== undefined && !/^(postgres(ql)?:\/\/|socket:|\/)/.test(url))
+        throw new Error('it does not start with postgres://');
+      const pool = new Pool({
+        connectionString: url,
+        max: POOL_SIZE,
+        keepAlive: true,
+        fallback_application_name: 'backfill',
+        Client: PromptClient,
+      });
+      // An idle connection that breaks is replaced; unheard, its error would end the process.
+      pool.on('error', () => undefined);
+      return new Database(pool, true);
+    } catch (error) {
+      throw new BackfillError(
+        'bad_config',
+        `the database URL is not valid (${messageOf(error)}); write postgres://user:password@host:5432/database, with special characters percent-encoded`,
+      );
+    }
+  }
+
+  /** Lends a pooled connection. When `signal` aborts, the connection is cut. */
+  async use<T>(work: (db: Connection) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const client = await this.pool
+      .connect()
+      .catch((error: unknown) => Promise.reject(fromDriver(error, this.name)));
+    const db = new Connection(client, this.name);
+    const cut = (): void => db.abort(signal?.reason);
+    signal?.addEventListener('abort', cut);
+    try {
+      if (signal?.aborted) cut();
+      return await work(db);
+    } catch (error) {
+      if (error instanceof BackfillError && error.code === 'unreachable') db.abort(error);
+      throw error;
+    } finally {
+      signal?.removeEventListener('abort', cut);
+      if (!db.signal.aborted) db.detach();
+      client.release(db.signal.aborted);
+    }
+  }
+
+  /** A connection from outside the pool, for work that must not queue behind the loads that it ends. */
+  async useUnpooled<T>(work: (db: Connection) => Promise<T>): Promise<T> {
+    const client = new PromptClient(this.pool.options);
+    const db = new Connection(client, this.name);
+    try {
+      await db.guard(() => client.connect());
+      return await work(db);
+    } finally {
+      await client.end();
+    }
+  }
+
+  /** Leaves an application's pool open. */
+  async close(): Promise<void> {
+    if (this.ownsPool && !this.pool.ending) await this.pool.end();
+  }
+}

@@ -1,0 +1,61 @@
+import type { DatabaseError } from 'pg';
+import { BackfillError, messageOf } from '../errors';
+
+export const LOCK_NOT_AVAILABLE = '55P03';
+export const DEADLOCK = '40P01';
+export const UNIQUE_VIOLATION = '23505';
+
+const SERVER_AWAY = /^(08|57P0[123]|53300|25P03)/;
+const TURNED_AWAY = /^(28|3D000)/;
+const PASSING = /^(40|53|55P03|55006|57014|58)/;
+/** Classes whose messages name objects. In the others, a message may quote a row's values. */
+const NAMES_ONLY = /^(0A|08|21|23|25|28|2B|3D|3F|40|42|53|54|55|57|58)/;
+
+/** What the server said, if `error` came from it. */
+export function serverError(error: unknown): DatabaseError | undefined {
+  const cause = error instanceof BackfillError ? error.cause : error;
+  if (cause instanceof BackfillError) return serverError(cause);
+  return typeof cause === 'object' && cause !== null && 'severity' in cause
+    ? (cause as DatabaseError)
+    : undefined;
+}
+
+export function sqlState(error: unknown): string {
+  return serverError(error)?.code ?? '';
+}
+
+/** Turns whatever the driver threw into the package's error, with row values kept out of the message. */
+export function fromDriver(cause: unknown, database: string): BackfillError {
+  if (cause instanceof BackfillError) return cause;
+  const error = serverError(cause);
+  const state = error?.code ?? '';
+  if (!error || SERVER_AWAY.test(state) || TURNED_AWAY.test(state)) {
+    return new BackfillError(
+      'unreachable',
+      `cannot reach the database ${database}: ${messageOf(cause)}; check that it is up and that its address and credentials are right`,
+      { cause, retryable: !TURNED_AWAY.test(state) },
+    );
+  }
+  const code =
+    state === UNIQUE_VIOLATION ? 'duplicate_key' : state.startsWith('23') ? 'bad_row' : 'sql_error';
+  const namesOnly = NAMES_ONLY.test(state);
+  const hint = namesOnly && error.hint ? `. ${error.hint}` : '';
+  const detail = [namesOnly ? undefined : error.message, error.detail, error.where]
+    .filter(Boolean)
+    .join('\n');
+  return new BackfillError(
+    code,
+    `${namesOnly ? error.message : withoutValues(error)} (SQLSTATE ${state})${hint}`,
+    {
+      cause,
+      detail: detail || undefined,
+      retryable: PASSING.test(state),
+    },
+  );
+}
+
+function withoutValues({ code, message, routine }: DatabaseError): string {
+  // Data exceptions follow a template that quotes the value. RAISE may say anything.
+  if (!code?.startsWith('22') || routine === 'exec_stmt_raise') return 'the database raised an error';
+  return message.replace(/["«»„“].*["«»“”]/s, '"…"').replace(/(?<![(\w,])\d[\w.:-]*/g, '…');
+}

@@ -1,0 +1,38 @@
+import { hasSqlDetails, loadModule, parseSync, scanSync, type Node, type ScanToken } from 'libpg-query';
+import { BackfillError, messageOf } from '../errors';
+
+/** PostgreSQL's own parser. Its positions count UTF-8 bytes. */
+export interface Parser {
+  /** `subject` names the SQL in the error for bad syntax. */
+  parse(sql: string, subject: string): Node[];
+  scan(sql: string, subject: string): ScanToken[];
+}
+
+const parser: Parser = {
+  parse: (sql, subject) => explain(sql, subject, () => (parseSync(sql).stmts ?? []).map(({ stmt }) => stmt!)),
+  scan: (sql, subject) => explain(sql, subject, () => scanSync(sql).tokens),
+};
+
+export async function loadParser(): Promise<Parser> {
+  await loadModule();
+  return parser;
+}
+
+/** Calls `visit` with each named child in a parse tree, parents first. A node's name is its type. */
+export function walk(tree: unknown, visit: (name: string, node: unknown) => void): void {
+  if (typeof tree !== 'object' || tree === null) return;
+  for (const [name, child] of Object.entries(tree)) {
+    visit(name, child);
+    walk(child, visit);
+  }
+}
+
+function explain<T>(sql: string, subject: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const position = hasSqlDetails(error) ? error.sqlDetails?.cursorPosition : undefined;
+    const line = position ? `, line ${[...sql].slice(0, position).join('').split('\n').length}` : '';
+    throw new BackfillError('sql_error', `${subject}${line}: ${messageOf(error)}; correct the SQL`);
+  }
+}

@@ -1,0 +1,73 @@
+import type { Connection } from './connection';
+import { allOf, identifier } from './sql';
+import type { Column } from './table';
+
+// SQL fragments about whole rows. Their text forms rely on the settings that `transaction` pins.
+
+/** A condition on the rows of the table with the given alias. */
+export type Scope = (alias: string) => string;
+
+export function columnNames(columns: readonly Column[]): string[] {
+  return columns.map((column) => column.name);
+}
+
+/** `"a", "b"`, or `t."a", t."b"`. */
+export function columnList(columns: readonly Column[], alias?: string): string {
+  return columns.map((column) => (alias ? field(alias, column) : identifier(column.name))).join(', ');
+}
+
+export function field(alias: string, column: Pick<Column, 'name'>): string {
+  return `${alias}.${identifier(column.name)}`;
+}
+
+/** A column in a form that is equal only for the same value: `=` says 1.0 = 1.00, and json has none. */
+export function comparable(alias: string, column: Column): string {
+  return column.exactEquality ? field(alias, column) : `(${field(alias, column)}::text collate "C")`;
+}
+
+/** A row as text, which also gives rows an order that depends on nothing but their content. */
+export function rowText(alias: string, columns: readonly Column[]): string {
+  return `(row(${columnList(columns, alias)})::text collate "C")`;
+}
+
+/** Hashes the text: hash_record_extended is the same for 5.0 and -5.0, and for 1 and 2^32. */
+export function rowHash(alias: string, columns: readonly Column[]): string {
+  return `hashtextextended(${rowText(alias, columns)}, 0)`;
+}
+
+export function sameKey(a: string, b: string, key: readonly Column[]): string {
+  return allOf(key.map((column) => `${field(a, column)} = ${field(b, column)}`));
+}
+
+export function differs(a: string, b: string, columns: readonly Column[]): string {
+  const tests = columns.map((column) => `${comparable(a, column)} is distinct from ${comparable(b, column)}`);
+  return `(${tests.join(' or ') || 'false'})`;
+}
+
+/** A few rows of a query as lines of JSON, for an error's `detail`. */
+export async function sampleRows(db: Connection, query: string): Promise<string> {
+  const rows = await db.rows<{ line: string }>(
+    `select left(row_to_json(sample.*)::text, 300) as line from (${query}) sample limit 5`,
+  );
+  return rows.map(({ line }) => line).join('\n');
+}
+
+export async function countRows(db: Connection, table: string, scope: Scope): Promise<number> {
+  const { amount } = await db.row<{ amount: number }>(
+    `select count(*)::float8 as amount from ${table} t where ${scope('t')}`,
+  );
+  return amount;
+}
+
+/** Identifies a set of rows, in any order. Ledgers store it, so its recipe must never change. */
+export async function digestRows(
+  db: Connection,
+  table: string,
+  scope: Scope,
+  columns: readonly Column[],
+): Promise<string> {
+  const row = await db.row<{ digest: string }>(
+    `select count(*) || ':' || coalesce(sum(${rowHash('t', columns)}), 0) as digest from ${table} t where ${scope('t')}`,
+  );
+  return row.digest;
+}

@@ -1,0 +1,19 @@
+import { escapeIdentifier, escapeLiteral } from 'pg';
+import { BackfillError } from '../errors';
+
+/** The one place that quotes identifiers. Several parts make a qualified name. */
+export function identifier(...parts: string[]): string {
+  return parts.map(escapeIdentifier).join('.');
+}
+
+/** A value as SQL text, for the places that take no bound parameter: DDL, COPY and statement batches. */
+export function literal(value: string | null): string {
+  if (value?.includes('\0'))
+    throw new BackfillError('bad_input', 'PostgreSQL cannot hold the character U+0000; remove it');
+  return value === null ? 'null' : escapeLiteral(value);
+}
+
+/** All of the conditions; `true` for none. */
+export function allOf(conditions: readonly string[]): string {
+  return conditions.length === 0 ? 'true' : conditions.map((condition) => `(${condition})`).join(' and ');
+}

@@ -1,0 +1,124 @@
+import { BackfillError } from '../errors';
+import { names, suggestion } from '../text';
+import type { Connection } from './connection';
+import { sqlState } from './errors';
+import { identifier } from './sql';
+
+export interface Column {
+  name: string;
+  /** The type as SQL, with its length or precision, and with domains resolved to their base. */
+  type: string;
+  /** The catalog's name of that type: `int8`, `timestamptz`, `_text`. */
+  typeName: string;
+  /** `pg_type.typcategory`: `S` for strings, `N` for numbers, `A` for arrays, `E` for enums. */
+  category: string;
+  /** The column's collation as SQL, unless it is its type's default. */
+  collation: string | null;
+  /** Whether `=` on this column holds only between values that also read the same. */
+  exactEquality: boolean;
+  notNull: boolean;
+  hasDefault: boolean;
+  generated: boolean;
+  identity: 'always' | 'default' | null;
+}
+
+export interface Table {
+  oid: number;
+  /** The top of its partition tree, or the table itself. Locks and receipts go by it. */
+  root: number;
+  /** Qualified and quoted. */
+  sql: string;
+  /** Qualified, and quoted only where needed. */
+  name: string;
+  partitioned: boolean;
+  columns: Column[];
+  /** Empty where it has none. */
+  primaryKey: string[];
+}
+
+const INVALID_NAME = /^(42601|42602|0A000)$/;
+
+/** Looks a table up by its name in SQL, or by its oid as text. Takes no lock on it. */
+export async function findTable(db: Connection, name: string): Promise<Table | undefined> {
+  type Found = Omit<Table, 'sql' | 'partitioned'> & { schema: string; relation: string; kind: string };
+  const [found] = await db.rows<Found>(TABLE, [name]).catch((error: unknown) => {
+    if (!INVALID_NAME.test(sqlState(error))) throw error;
+    throw new BackfillError(
+      'bad_config',
+      `${names([name])} is not a table's name; write it as in SQL, like analytics."Daily Revenue"`,
+    );
+  });
+  if (!found) return undefined;
+  const { schema, relation, kind, ...table } = found;
+  if (kind !== 'r' && kind !== 'p') {
+    throw new BackfillError(
+      'schema_mismatch',
+      `${table.name} is a view or some other object; name a plain or partitioned table`,
+    );
+  }
+  return { ...table, sql: identifier(schema, relation), partitioned: kind === 'p' };
+}
+
+export async function requireTable(db: Connection, name: string): Promise<Table> {
+  const table = await findTable(db, name);
+  if (table) return table;
+  throw new BackfillError(
+    'schema_mismatch',
+    `there is no table ${name} in ${db.name}; create it, or correct the name`,
+  );
+}
+
+/** `role` says which setting named the column. */
+export function requireColumn<C extends { name: string }>(
+  table: { name: string; columns: readonly C[] },
+  name: string,
+  role: string,
+): C {
+  const column = table.columns.find((candidate) => candidate.name === name);
+  if (column) return column;
+  const known = table.columns.map((candidate) => candidate.name);
+  const hint = suggestion(name, known) || `; its columns are ${names(known)}`;
+  throw new BackfillError(
+    'schema_mismatch',
+    `${role} names the column ${names([name])}, which ${table.name} does not have${hint}`,
+  );
+}
+
+/** The columns that hold values of their own. */
+export function storedColumns(table: Table): Column[] {
+  return table.columns.filter((column) => !column.generated);
+}
+
+const TABLE = `
+  select c.oid, coalesce(pg_partition_root(c.oid)::oid, c.oid) as root, c.relkind as kind,
+    n.nspname as schema, c.relname as relation, format('%I.%I', n.nspname, c.relname) as name,
+    (select coalesce(json_agg(a.attname), '[]') from pg_constraint k
+     join pg_attribute a on a.attrelid = k.conrelid and a.attnum = any(k.conkey)
+     where k.conrelid = c.oid and k.contype = 'p') as "primaryKey",
+    (select coalesce(json_agg(json_build_object(
+        'name', a.attname,
+        'type', format_type(t.oid, base.typmod),
+        'typeName', t.typname,
+        'category', t.typcategory,
+        'collation', case when a.attcollation <> t.typcollation then a.attcollation::regcollation::text end,
+        'exactEquality', t.typnamespace = 'pg_catalog'::regnamespace and (
+          t.typname in ('bool', 'int2', 'int4', 'int8', 'date', 'time', 'timestamp', 'timestamptz', 'uuid', 'bytea')
+          or t.typname = 'numeric' and base.typmod >= 0
+          or t.typname in ('text', 'varchar') and (select collisdeterministic from pg_collation where oid = a.attcollation)),
+        'notNull', a.attnotnull,
+        'hasDefault', a.atthasdef or a.attidentity <> '' or base.has_default,
+        'generated', a.attgenerated <> '',
+        'identity', case a.attidentity when 'a' then 'always' when 'd' then 'default' end
+      ) order by a.attnum), '[]')
+     from pg_attribute a
+     cross join lateral (
+       with recursive chain(oid, typmod, has_default, depth) as (
+         select a.atttypid, a.atttypmod, false, 0
+         union all
+         select d.typbasetype, d.typtypmod, chain.has_default or d.typdefault is not null, depth + 1
+         from chain join pg_type d on d.oid = chain.oid and d.typtype = 'd')
+       select * from chain order by depth desc limit 1) base
+     join pg_type t on t.oid = base.oid
+     where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped) as columns
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace
+  where c.oid = to_regclass($1)`;

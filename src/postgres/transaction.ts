@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { QueryResult } from 'pg';
+import type { Connection } from './connection';
+import { DEADLOCK, LOCK_NOT_AVAILABLE, sqlState } from './errors';
+import { literal } from './sql';
+
+export interface TransactionOptions {
+  /** Default: `UTC`. */
+  timeZone?: string;
+  /** Shown as `application_name`, so that another connection can find and end this transaction. */
+  tag?: string;
+  /** One snapshot for all statements. Default: READ COMMITTED, whatever the server's default is. */
+  repeatableRead?: boolean;
+  readOnly?: boolean;
+}
+
+/** Settings that change a query's result or the text of a value, so no server or role may choose them. */
+const PINNED = {
+  DateStyle: 'ISO, YMD',
+  IntervalStyle: 'postgres',
+  extra_float_digits: '3',
+  bytea_output: 'hex',
+  client_encoding: 'UTF8',
+  lc_numeric: 'C',
+  lc_time: 'C',
+  standard_conforming_strings: 'on',
+  array_nulls: 'on',
+  transform_null_equals: 'off',
+  // A scan that joins another half-way returns rows, and adds up floats, in another order.
+  synchronize_seqscans: 'off',
+  // A policy would hide rows from the comparison and so double them. With this, it raises an error.
+  row_security: 'off',
+  // Stages have no statistics, and the planner's guesses would set off compilation for a few rows.
+  jit: 'off',
+  // A function source may think for a long time. Publishing sets its own limit.
+  idle_in_transaction_session_timeout: '0',
+};
+
+const pinned = Object.entries(PINNED).map(([name, value]) => `set_config('${name}', '${value}', true)`);
+
+/** Ends the query of a worker that has died. A server on Windows cannot do that. */
+const watchClient = `case when version() !~ 'Visual C|msvc|mingw|windows' then set_config('client_connection_check_interval', '1s', true) end`;
+
+/** Every setting is local to the transaction, so nothing leaks through a transaction pooler. */
+export async function transaction<T>(
+  db: Connection,
+  options: TransactionOptions,
+  work: () => Promise<T>,
+): Promise<T> {
+  const settings = [
+    ...pinned,
+    watchClient,
+    `set_config('TimeZone', ${literal(options.timeZone ?? 'UTC')}, true)`,
+  ];
+  if (options.tag) settings.push(`set_config('application_name', ${literal(options.tag)}, true)`);
+  try {
+    await db.batch([
+      `begin isolation level ${options.repeatableRead ? 'repeatable read' : 'read committed'}${options.readOnly ? ' read only' : ''}`,
+      `select ${settings.join(', ')}`,
+    ]);
+    const result = await work();
+    await db.execute('commit');
+    return result;
+  } catch (error) {
+    await db.execute('rollback').catch((failure: unknown) => db.abort(failure));
+    throw error;
+  }
+}
+
+/**
+ * Runs reads, then lets go of the locks they took. A lock on the target that lasted until commit
+ * would hold up, or deadlock with, the swap of a neighbouring window.
+ */
+export async function peek<T>(db: Connection, work: () => Promise<T>): Promise<T> {
+  await db.execute('savepoint peek');
+  const result = await work();
+  await db.batch(['rollback to peek', 'release peek']);
+  return result;
+}
+
+/** Runs a statement that holds a user's SQL, so that it can write to temporary tables only. */
+export async function readOnly(db: Connection, statement: string): Promise<QueryResult> {
+  // Leaving a savepoint restores the read-write state of the transaction around it.
+  const results = await db.batch([
+    'savepoint read_only',
+    'set local transaction_read_only = on',
+    statement,
+    'release read_only',
+  ]);
+  return results[2]!;
+}
+
+const LOCK_TIMEOUT_MS = 200;
+const MAX_PAUSE_MS = 2000;
+
+/**
+ * Runs DDL inside a transaction without stalling readers: everyone queues behind a statement that
+ * waits for an exclusive lock, so it waits only briefly, steps back and tries again.
+ * Returns undefined, with nothing done, when the locks stay taken.
+ */
+export async function withBriefLocks<T>(
+  db: Connection,
+  patienceMs: number,
+  work: () => Promise<T>,
+): Promise<T | undefined> {
+  const deadline = performance.now() + patienceMs;
+  for (let pause = LOCK_TIMEOUT_MS / 2; ; pause = Math.min(pause * 1.5, MAX_PAUSE_MS)) {
+    await db.batch(['savepoint brief', `set local lock_timeout = ${LOCK_TIMEOUT_MS}`]);
+    try {
+      const result = await work();
+      await db.batch(['release brief', 'set local lock_timeout to default']);
+      return result;
+    } catch (error) {
+      if (![LOCK_NOT_AVAILABLE, DEADLOCK].includes(sqlState(error))) throw error;
+      await db.batch(['rollback to brief', 'release brief']);
+    }
+    if (performance.now() >= deadline) return undefined;
+    await sleep(pause * (0.5 + Math.random()));
+  }
+}
