@@ -1,0 +1,81 @@
+import type { Connection } from '../postgres/connection';
+import { readPartitionTree } from '../postgres/partition-tree';
+import { identifier } from '../postgres/sql';
+import { withBriefLocks } from '../postgres/transaction';
+import type { Work } from './job';
+import { defaultOf, findGaps, freeName, type Gap } from './partitions';
+import type { StagedRows } from './stage';
+
+/** All that a partition takes from its parent, except indexes, which are built last or by ATTACH. */
+export const LIKE_OPTIONS = 'including all excluding indexes excluding identity excluding statistics';
+
+const LOCK_PATIENCE_MS = 2000;
+
+/**
+ * Creates the partitions that the stage needs, inside the publish, so that a window which fails
+ * leaves none behind. Returns whether that took locks which others are now waiting for.
+ */
+export async function createPartitions(work: Work, stage: StagedRows): Promise<boolean> {
+  const { db, table, partitions } = work;
+  if (!partitions || stage.rows === 0 || (await findGaps(work, stage, partitions)).length === 0) return false;
+  // Makes creators take turns, and holds up neither readers nor writers.
+  await db.execute(`lock table only ${table.sql} in share update exclusive mode`);
+  let blocksOthers = false;
+  for (let deeper = true; deeper;) {
+    deeper = false;
+    for (const gap of await findGaps(work, stage, await readPartitionTree(db, table))) {
+      const fallback = defaultOf(gap.parent);
+      const made = fallback
+        ? await withBriefLocks(db, LOCK_PATIENCE_MS, () => createBesideDefault(db, gap, fallback.sql))
+        : await create(db, gap);
+      if (!made) continue;
+      blocksOthers ||= fallback !== undefined || made.hasForeignKeys;
+      deeper ||= made.partitioned;
+    }
+  }
+  return blocksOthers;
+}
+
+interface Made {
+  partitioned: boolean;
+  hasForeignKeys: boolean;
+}
+
+/**
+ * Rows that are in DEFAULT already stay there. However they were moved, a reader with an older
+ * snapshot would find them in neither partition, or in both.
+ */
+async function createBesideDefault(db: Connection, gap: Gap, fallback: string): Promise<Made | undefined> {
+  const occupied = (): Promise<number> =>
+    db.execute(`select from ${fallback} t where ${gap.scope('t')} limit 1`);
+  if (await occupied()) return undefined;
+  await db.execute(`lock table only ${gap.parent.sql} in access exclusive mode`);
+  return (await occupied()) ? undefined : create(db, gap);
+}
+
+/** ATTACH lets readers through, where CREATE TABLE … PARTITION OF would lock them out. */
+async function create(db: Connection, { parent, label, bound }: Gap): Promise<Made> {
+  const sql = identifier(parent.schema, await freeName(db, parent.schema, parent.relation, label));
+  const split = parent.children.find(({ isDefault, partitionBy }) => !isDefault && partitionBy);
+  const partitionBy = split?.split ? `partition by ${split.partitionBy}` : '';
+  const traits = await db.row<{
+    owner: string | null;
+    tablespace: string | null;
+    fullIdentity: boolean;
+    hasForeignKeys: boolean;
+  }>(
+    `select case when relowner <> current_user::regrole then relowner::regrole::text end as owner,
+       (select quote_ident(spcname) from pg_tablespace where oid = reltablespace) as tablespace,
+       exists (select from pg_class where oid = any ($2) and relreplident = 'f') as "fullIdentity",
+       exists (select from pg_constraint where contype = 'f' and $1 in (conrelid, confrelid)) as "hasForeignKeys"
+     from pg_class where oid = $1`,
+    [parent.oid, [parent.oid, ...parent.children.slice(-1).map(({ oid }) => oid)]],
+  );
+  await db.batch([
+    `create table ${sql} (like ${parent.sql} ${LIKE_OPTIONS}) ${partitionBy} ${traits.tablespace ? `tablespace ${traits.tablespace}` : ''}`,
+    ...(traits.fullIdentity ? [`alter table ${sql} replica identity full`] : []),
+    ...(traits.owner ? [`alter table ${sql} owner to ${traits.owner}`] : []),
+    `alter table ${parent.sql} attach partition ${sql} ${bound}`,
+  ]);
+  return { partitioned: partitionBy !== '', hasForeignKeys: traits.hasForeignKeys };
+}

@@ -1,0 +1,115 @@
+import type { Connection } from '../postgres/connection';
+import { columnList, comparable, type Scope } from '../postgres/rows';
+import type { Column, Table } from '../postgres/table';
+import type { StagedRows } from './stage';
+
+/** The two sides of a comparison: the rows of `table` in `scope`, and the stage. */
+export interface Sides {
+  db: Connection;
+  table: Table;
+  scope: Scope;
+  stage: StagedRows;
+}
+
+export interface Comparison {
+  /** How many rows the table has in scope. */
+  present: number;
+  /** True only if the sides are surely equal. With `exact`, false means that they differ. */
+  same: boolean;
+}
+
+/** Up to here a full comparison costs less than a round trip saved. */
+export const SMALL_WINDOW = 5000;
+const MAX_ARRAY_BYTES = 64 * 2 ** 20;
+const SAMPLE_ROWS = 400;
+
+/** Settles the common cases, an empty window and an unchanged one, without listing differences. */
+export async function compare(sides: Sides, exact = sides.stage.rows <= SMALL_WINDOW): Promise<Comparison> {
+  const { db, table, scope, stage } = sides;
+  const tests = [
+    ...(stage.rows > SMALL_WINDOW ? [sameInOrder(sides)] : []),
+    ...(exact
+      ? [
+          `not exists (select from (${bothSides(sides)}) sides group by ${valueNames(stage)} having sum(side) <> 0)`,
+        ]
+      : []),
+  ];
+  return db.row<Comparison>(
+    `select present, case when present = ${stage.rows} then ${tests.join(' or ')} else false end as same
+     from (select count(*)::float8 as present from ${table.sql} t where ${scope('t')}) counted`,
+  );
+}
+
+/** A guess, from a sample of the stage, at the share of its rows that the table lacks. */
+export async function changedShare({ db, table, scope, stage }: Sides): Promise<number> {
+  const percent = Math.min(100, (100 * SAMPLE_ROWS) / stage.rows);
+  const hash = (alias: string): string =>
+    `hash_record_extended(row(${stage.columns.map((column) => comparable(alias, column)).join(', ')}), 0)`;
+  const { share } = await db.row<{ share: number | null }>(
+    `with sample as materialized (select ${hash('s')} as hash from ${stage.sql} s tablesample bernoulli (${percent}) repeatable (0))
+     select 1 - (select count(distinct hash) from (select ${hash('t')} as hash from ${table.sql} t where ${scope('t')} offset 0) present
+                 where hash in (select hash from sample))::float8 / nullif((select count(distinct hash) from sample), 0) as share`,
+  );
+  return share ?? 1;
+}
+
+/**
+ * A query for what differs, one row for each write: `(rel, old_tid)` is a row of the table, and
+ * `new_tid` one of the stage. Both are set where the two share `key`. Repeats are counted, so a
+ * row that the table has twice and the stage once loses one copy.
+ */
+export function differences(sides: Sides, key: readonly Column[]): string {
+  const { stage } = sides;
+  const values = valueNames(stage);
+  const keyValues = key
+    .map(({ name }) => `v${stage.columns.findIndex((column) => column.name === name)}`)
+    .join(', ');
+  const unpaired = `
+    with sides as not materialized (${bothSides(sides)}),
+    surplus as materialized (
+      select ${values}, sum(side) as excess, count(*) as copies, min(rel) as rel, min(tid) as tid
+      from sides group by ${values} having sum(side) <> 0)
+    select sign(excess)::int as side, rel, tid, ${values} from surplus where copies = 1
+    union all
+    -- Only rows with equal copies need this second pass, to choose among the copies.
+    select side, rel, tid, ${values} from (
+      select *, sum(side) over (partition by ${values}) as excess,
+        row_number() over (partition by ${values}, side order by rel desc, tid desc) as place,
+        count(*) over (partition by ${values}) as copies
+      from sides where exists (select from surplus where copies > 1)
+        and hash_record_extended(row(${values}), 0) in (select hash_record_extended(row(${values}), 0) from surplus where copies > 1)) ranked
+    where copies > 1 and side = sign(excess) and place <= abs(excess)`;
+  if (key.length === 0) {
+    return `select rel, case when side < 0 then tid end as old_tid, case when side > 0 then tid end as new_tid from (${unpaired}) unpaired`;
+  }
+  return `
+    select min(rel) as rel, min(tid) filter (where side < 0) as old_tid, min(tid) filter (where side > 0) as new_tid
+    from (select side, rel, tid, ${keyValues}, row_number() over (partition by ${keyValues}, side order by rel, tid) as place
+          from (${unpaired}) unpaired) numbered
+    group by ${keyValues}, place`;
+}
+
+function bothSides({ table, scope, stage }: Sides): string {
+  const values = (alias: string): string =>
+    stage.columns.map((column, index) => `${comparable(alias, column)} as v${index}`).join(', ');
+  return `
+    select -1 as side, t.tableoid as rel, t.ctid as tid, ${values('t')} from ${table.sql} t where ${scope('t')}
+    union all
+    select 1, null, s.ctid, ${values('s')} from ${stage.sql} s`;
+}
+
+function valueNames({ columns }: StagedRows): string {
+  return columns.map((_, index) => `v${index}`).join(', ');
+}
+
+/**
+ * A rerun mostly yields the same bytes in the same order, which is far quicker to confirm than
+ * equal sets. The first rows go first, so that a changed window costs next to nothing here.
+ */
+function sameInOrder({ table, scope, stage }: Sides): string {
+  const rows = (from: string, limit: string): string =>
+    `row(array(select row(${columnList(stage.columns, 't')}) from ${from} limit ${limit}))`;
+  const same = (limit: string): string =>
+    `record_image_eq(${rows(`${stage.sql} t`, limit)}, ${rows(`${table.sql} t where ${scope('t')}`, limit)})`;
+  return `case when pg_table_size('${stage.sql}') < ${MAX_ARRAY_BYTES} and ${same('1000')} then ${same('all')} else false end`;
+}

@@ -1,0 +1,98 @@
+import type { Connection } from '../../postgres/connection';
+import type { Site } from './site';
+
+export interface IndexBlueprint {
+  name: string;
+  /** The definition of the constraint that it serves, if it serves one. */
+  constraint: string | null;
+  unique: boolean;
+  /** From `USING` on. */
+  definition: string;
+}
+
+/** All that a new partition copies from the leaf it replaces, or from its parent where there is none. */
+export interface Blueprint {
+  /** Why a swap would lose something; null if it would not. */
+  obstacle: string | null;
+  /** ATTACH checks foreign keys row by row while readers wait. */
+  hasForeignKeys: boolean;
+  owner: string;
+  grants: string[][];
+  options: string | null;
+  fullIdentity: boolean;
+  comment: string | null;
+  indexes: IndexBlueprint[];
+  /** Only to notice a change between building and swapping. */
+  shape: string;
+}
+
+/** `replacesRows`: whether the site holds rows that some reader's snapshot may still see. */
+export function readBlueprint(
+  db: Connection,
+  { parent, leaf }: Site,
+  replacesRows: boolean,
+): Promise<Blueprint> {
+  return db.row<Blueprint>(BLUEPRINT, [(leaf ?? parent).oid, leaf !== null, replacesRows]);
+}
+
+/** An allowlist: whatever depends on the leaf and is not copied here rules the swap out. */
+const OBSTACLE = `case
+  when exists (select from pg_publication where puballtables)
+    or exists (select from pg_publication_rel where prrelid = any (family))
+    or exists (select from pg_publication_namespace join pg_class p on p.relnamespace = pnnspid where p.oid = any (family))
+    then 'the table is in a publication, whose subscribers would not see a swap'
+  when exists (select from pg_trigger where tgrelid = any (family) and not tgisinternal)
+    or exists (select from pg_rewrite where ev_class = any (family))
+    then 'the table has triggers or rules, which a swap would not fire'
+  when exists (select from pg_constraint where contype = 'f' and confrelid = any (family))
+    then 'a foreign key refers to the table'
+  when $3 and (exists (select from pg_replication_slots where slot_type = 'physical')
+    or exists (select from pg_stat_replication r where not exists (select from pg_replication_slots where active_pid = r.pid)))
+    then 'the server has a standby, where a reader could see the window empty'
+  when exists (select from pg_class p where p.oid = any (family) and not pg_has_role(p.relowner, 'usage'))
+    or not has_schema_privilege(c.relnamespace, 'create') or not has_schema_privilege(c.relowner, c.relnamespace, 'create')
+    then 'this role does not own the table, or may not create tables in its schema'
+  when c.relkind = 'f' or c.relpersistence <> 'p' or c.reltablespace <> 0 or c.relreplident not in ('d', 'f')
+    or c.relam not in (0, (select oid from pg_am where amname = 'heap'))
+    or exists (select from pg_class where oid = c.reltoastrelid and reloptions is not null)
+    or exists (select from pg_index join pg_class i on i.oid = indexrelid
+               where indrelid = c.oid and (not indisvalid or indisclustered or i.reltablespace <> 0))
+    then 'the partition has storage settings that a swap would lose'
+  when $2 and (c.relrowsecurity or exists (select from pg_seclabel where objoid = c.oid)
+    or exists (select from pg_attribute where attrelid = c.oid and attnum > 0
+               and (attacl is not null or attoptions is not null or attstattarget >= 0)))
+    then 'the partition has security or column settings that a swap would lose'
+  when $2 then (
+    select pg_describe_object(d.classid, d.objid, 0) || ' depends on the partition' from pg_depend d
+    where d.deptype <> 'i'
+      and (d.refclassid, d.refobjid) in (('pg_class'::regclass, c.oid), ('pg_type'::regclass, c.reltype))
+      and d.classid <> 'pg_attrdef'::regclass and (d.classid, d.objid) <> ('pg_class'::regclass, c.oid)
+      and not (d.classid = 'pg_constraint'::regclass
+               and d.objid in (select oid from pg_constraint where conrelid = c.oid and (contype <> 'f' or conparentid <> 0)))
+      and not (d.classid = 'pg_class'::regclass and d.objid in (select indexrelid from pg_index where indrelid = c.oid))
+    limit 1)
+  end`;
+
+const BLUEPRINT = `
+  select ${OBSTACLE} as obstacle,
+    exists (select from pg_constraint where contype = 'f' and conrelid = c.oid) as "hasForeignKeys",
+    c.relowner::regrole::text as owner,
+    (select coalesce(json_agg(json_build_array(privilege_type, case when grantee = 0 then 'public' else grantee::regrole::text end
+       || case when is_grantable then ' with grant option' else '' end)), '[]')
+     from aclexplode(c.relacl) where $2 and grantee <> c.relowner) as grants,
+    (select string_agg(format('%I = %L', option_name, option_value), ', ') from pg_options_to_table(c.reloptions)) as options,
+    c.relreplident = 'f' as "fullIdentity",
+    case when $2 then obj_description(c.oid, 'pg_class') end as comment,
+    (select coalesce(json_agg(json_build_object(
+        'name', i.relname,
+        'constraint', (select pg_get_constraintdef(oid) from pg_constraint where conindid = i.oid and conrelid = c.oid and contype in ('p', 'u', 'x')),
+        'unique', indisunique,
+        'definition', substr(pg_get_indexdef(i.oid), 1 + length(format('CREATE %sINDEX %I ON %s%s.%I ',
+          case when indisunique then 'UNIQUE ' end, i.relname, case when i.relkind = 'I' then 'ONLY ' end, c.relnamespace::regnamespace, c.relname)))
+      ) order by i.relname), '[]')
+     from pg_index join pg_class i on i.oid = indexrelid where indrelid = c.oid) as indexes,
+    concat(c.oid, (select string_agg(concat_ws(' ', attname, atttypid, atttypmod, attnotnull), ',' order by attnum)
+                   from pg_attribute where attrelid = c.oid and attnum > 0),
+                  (select string_agg(conname, ',' order by conname) from pg_constraint where conrelid = c.oid)) as shape
+  from pg_class c, lateral (select array(select relid::oid from pg_partition_ancestors(c.oid)) as family) tree
+  where c.oid = $1`;

@@ -1,0 +1,113 @@
+import { stageName } from '../../ledger/undo-data';
+import { makePrivate } from '../../postgres/privileges';
+import { columnList, digestRows, sameKey } from '../../postgres/rows';
+import { identifier, literal } from '../../postgres/sql';
+import { storedColumns, type Column } from '../../postgres/table';
+import { LIKE_OPTIONS } from '../create-partitions';
+import { insertion, stampOf } from '../insertion';
+import { namedKey, type Load } from '../job';
+import type { StagedRows } from '../stage';
+import type { Blueprint } from './blueprint';
+import type { Site } from './site';
+
+export interface SwapPlan {
+  site: Site;
+  blueprint: Blueprint;
+  /** How many rows the site holds now. */
+  present: number;
+}
+
+/** A finished partition, waiting in the ledger's schema. */
+export interface Built extends SwapPlan, StagedRows {
+  /** Its name within that schema, and the stem of its indexes' names. */
+  relation: string;
+  /** The transaction that filled it. Older snapshots cannot see its rows. */
+  xid: string;
+  /** Of its rows; null where no undo data is kept. */
+  digest: string | null;
+  /** Of the old rows, if values were carried over from them. */
+  carriedFrom: string | null;
+}
+
+export const BOUNDS_CHECK = 'backfill_bounds';
+
+/** The columns whose values a swap would reset, because the source does not supply them. */
+export function unsupplied({ writable }: Pick<Load, 'writable'>, stage: StagedRows): Column[] {
+  return writable.filter((column) => !stage.columns.includes(column));
+}
+
+/** Copies the stage into a logged table with all its indexes, so that the swap itself is only catalog work. */
+export async function buildPartition(
+  load: Load,
+  stage: StagedRows,
+  plan: SwapPlan,
+  token: string,
+): Promise<Built> {
+  const { db, table, scope, step, grid } = load;
+  const { site, blueprint } = plan;
+  const relation = stageName(step.run, token);
+  const sql = identifier('_backfill', relation);
+  const options = blueprint.options ? `with (${blueprint.options})` : '';
+  await db.execute(`create table ${sql} (like ${(site.leaf ?? site.parent).sql} ${LIKE_OPTIONS}) ${options}`);
+  await makePrivate(db, sql);
+  const carriedFrom = await fill(load, stage, plan, sql);
+  const notNull = [grid.column, grid.keyColumn].flatMap((name) =>
+    name === null ? [] : `${identifier(name)} is not null`,
+  );
+  const [transaction] = await db.batch([
+    'select pg_current_xact_id()::xid::text as xid',
+    // With this in place, ATTACH need not read the rows while it holds its lock.
+    `alter table ${sql} add constraint ${BOUNDS_CHECK} check (${[...notNull, scope(identifier(relation))].join(' and ')})`,
+    ...blueprint.indexes.map(({ constraint, unique, definition }, index) => {
+      const name = identifier(`${relation}_${index}`);
+      return constraint
+        ? `alter table ${sql} add constraint ${name} ${constraint}`
+        : `create ${unique ? 'unique' : ''} index ${name} on ${sql} ${definition}`;
+    }),
+    ...(blueprint.fullIdentity ? [`alter table ${sql} replica identity full`] : []),
+    ...(blueprint.comment === null ? [] : [`comment on table ${sql} is ${literal(blueprint.comment)}`]),
+    `analyze ${sql}`,
+  ]);
+  const digest = step.undoForMs > 0 ? await digestRows(db, sql, () => 'true', storedColumns(table)) : null;
+  const { xid } = transaction!.rows[0] as { xid: string };
+  return { ...plan, sql, columns: stage.columns, rows: stage.rows, relation, xid, digest, carriedFrom };
+}
+
+/** Returns the digest of the old rows, if some of their values went into the new ones. */
+async function fill(
+  load: Load,
+  stage: StagedRows,
+  { site, present }: SwapPlan,
+  sql: string,
+): Promise<string | null> {
+  const { db, table, scope } = load;
+  const key = namedKey(load);
+  const others = unsupplied(load, stage);
+  const stamp = stampOf(load);
+  // A copied identity column would count from 1 again, so new rows draw from the parent's sequence.
+  const identities = others.filter(({ identity }) => identity);
+  const nextIds = identities.map(
+    ({ name }) =>
+      `nextval(pg_get_serial_sequence(${literal(table.sql)}, ${literal(name)})) as ${identifier(name)}`,
+  );
+  const insert = (columns: Column[], rows: string): Promise<number> => {
+    const { into, values } = insertion([...stage.columns, ...columns], stamp);
+    return db.execute(`insert into ${sql} ${into} select ${values} from (${rows}) s`);
+  };
+  const fresh = `select ${[columnList(stage.columns, 's'), ...nextIds].join(', ')} from ${stage.sql} s`;
+  if (present === 0 || key.length === 0 || others.length === 0) {
+    await insert(identities, fresh);
+    return null;
+  }
+  const carriedFrom = await digestRows(db, site.holder!.sql, scope, storedColumns(table));
+  const old = `(select distinct on (${columnList(key)}) * from ${site.holder!.sql} t where ${scope('t')}) t`;
+  await insert(
+    others,
+    `select ${columnList(stage.columns, 's')}, ${columnList(others, 't')} from ${stage.sql} s join ${old} on ${sameKey('s', 't', key)}`,
+  );
+  await insert(
+    identities,
+    `${fresh} where not exists (select from ${sql} t where ${sameKey('s', 't', key)})`,
+  );
+  return carriedFrom;
+}

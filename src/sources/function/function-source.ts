@@ -1,0 +1,134 @@
+import { BackfillError, messageOf } from '../../errors';
+import type { FunctionSourceSettings } from '../../pipeline/source-schema';
+import { serverError, sqlState } from '../../postgres/errors';
+import { columnList } from '../../postgres/rows';
+import type { Column } from '../../postgres/table';
+import { names } from '../../text';
+import { copyField } from '../copy-text';
+import { columnFor, type Filled, type FillRequest, type Source } from '../source';
+import { contextOf } from './context';
+import { UnfitValue, valueText } from './values';
+
+const CHUNK_LENGTH = 64 * 1024;
+
+/** Rows from the user's own function, streamed into COPY. */
+export class FunctionSource implements Source {
+  readonly inDatabase: boolean = false;
+
+  constructor(
+    private readonly settings: FunctionSourceSettings,
+    private readonly nonRetryable: readonly string[],
+  ) {}
+
+  async fill(request: FillRequest): Promise<Filled> {
+    const { db, stage, columns } = request;
+    // A schema's optional fields count as supplied even in a window where no row has them.
+    const declared = Object.keys((this.settings.schema as { shape?: object } | undefined)?.shape ?? {});
+    const supplied = new Set(declared.map((name) => columnFor(request, name).name));
+    const rows = await db
+      .copyIn(`copy ${stage} (${columnList(columns)}) from stdin`, this.chunks(request, supplied))
+      .catch((error: unknown) => {
+        throw asBadRow(error, columns);
+      });
+    return { rows, columns: rows === 0 ? null : columns.filter(({ name }) => supplied.has(name)) };
+  }
+
+  private async *chunks(request: FillRequest, supplied: Set<string>): AsyncGenerator<string> {
+    let chunk = '';
+    let number = 0;
+    try {
+      for await (const item of iterable(await this.settings.rows(contextOf(request)))) {
+        const row = this.validate(item, ++number);
+        for (const name of Object.keys(row))
+          if (!supplied.has(name)) supplied.add(columnFor(request, name).name);
+        chunk += line(request, row, number);
+        if (chunk.length < CHUNK_LENGTH) continue;
+        yield chunk;
+        chunk = '';
+      }
+    } catch (error) {
+      throw error instanceof BackfillError ? error : this.sourceError(error);
+    }
+    if (chunk) yield chunk;
+  }
+
+  private validate(item: unknown, number: number): Record<string, unknown> {
+    const result = this.settings.schema?.safeParse(item) ?? { success: true, data: item };
+    if (!result.success) {
+      const { issues } = result.error;
+      const columns = names([...new Set(issues.map(({ path }) => String(path[0] ?? '*')))]);
+      throw new BackfillError(
+        'bad_row',
+        `row ${number} does not match source.schema in ${columns}; correct the row or the schema`,
+        {
+          detail: issues.map(({ path, message }) => `${path.map(String).join('.')}: ${message}`).join('\n'),
+        },
+      );
+    }
+    const row = result.data;
+    if (typeof row === 'object' && row !== null && !Array.isArray(row) && Object.keys(row).length > 0)
+      return row as Record<string, unknown>;
+    throw new BackfillError(
+      'bad_row',
+      `row ${number} is not an object with fields; yield rows one by one, or a page with yield*`,
+    );
+  }
+
+  private sourceError(error: unknown): BackfillError {
+    const {
+      name = '',
+      type = '',
+      nonRetryable = false,
+    } = (error ?? {}) as { name?: string; type?: string; nonRetryable?: boolean };
+    // A database's message may quote rows, and this one goes into Temporal's history.
+    const quotesRows = sqlState(error).startsWith('22');
+    return new BackfillError(
+      'source_error',
+      `source.rows threw: ${quotesRows ? `SQLSTATE ${sqlState(error)}` : messageOf(error)}`,
+      {
+        detail: quotesRows ? messageOf(error) : undefined,
+        retryable: !nonRetryable && !this.nonRetryable.includes(name) && !this.nonRetryable.includes(type),
+      },
+    );
+  }
+}
+
+function iterable(rows: unknown): Iterable<unknown> | AsyncIterable<unknown> {
+  if (
+    typeof rows === 'object' &&
+    rows !== null &&
+    (Symbol.iterator in rows || Symbol.asyncIterator in rows)
+  ) {
+    return rows as Iterable<unknown>;
+  }
+  throw new BackfillError(
+    'source_error',
+    'source.rows must return an array, an iterable or an async iterable of objects; return [] for no rows',
+  );
+}
+
+function line({ columns, grid }: FillRequest, row: Record<string, unknown>, number: number): string {
+  const fields = columns.map((column) => {
+    try {
+      return copyField(
+        valueText(Object.hasOwn(row, column.name) ? row[column.name] : null, column, grid.timeZone),
+      );
+    } catch (error) {
+      if (!(error instanceof UnfitValue)) throw error;
+      throw new BackfillError('bad_row', `row ${number}, column ${names([column.name])}: ${error.message}`);
+    }
+  });
+  return `${fields.join('\t')}\n`;
+}
+
+/** COPY tells the place of a bad value only in its context line: `COPY stage, line 3, column amount: "abc"`. */
+function asBadRow(error: unknown, columns: readonly Column[]): unknown {
+  if (!(error instanceof BackfillError) || !sqlState(error).startsWith('22')) return error;
+  const context = /^COPY .*/m.exec(serverError(error)?.where ?? '')?.[0] ?? '';
+  const [, number, rest = ''] = /, \D+(\d+), \S+ (.*)/.exec(context) ?? [];
+  const column = columns.find(({ name }) => rest.startsWith(`${name}:`));
+  const place = `${number ? `row ${number}` : 'a row'}${column ? `, column ${names([column.name])}` : ''}`;
+  return new BackfillError('bad_row', `${place}: ${error.message}; correct the value or the column's type`, {
+    detail: error.detail,
+  });
+}

@@ -1,0 +1,73 @@
+import { types } from 'node:util';
+import type { Column } from '../../postgres/table';
+import { toWallClock } from '../copy-text';
+
+/** Thrown with the reason why a value cannot reach PostgreSQL as it is. */
+export class UnfitValue extends Error {}
+
+/** A JavaScript value as the text that a column of this type reads back exactly. */
+export function valueText(value: unknown, { typeName, category }: Column, zone: string): string | null {
+  return category === 'A' && Array.isArray(value)
+    ? arrayText(value, typeName.slice(1), zone)
+    : scalarText(value, typeName, zone);
+}
+
+function scalarText(value: unknown, typeName: string, zone: string): string | null {
+  if (value === null || value === undefined) return null;
+  // As in the pg driver, a string for a JSON column is JSON already.
+  if ((typeName === 'json' || typeName === 'jsonb') && typeof value !== 'string') return jsonText(value);
+  const text = plainText(value, typeName);
+  return typeName === 'date' || typeName === 'timestamp' ? toWallClock(text, zone) : text;
+}
+
+function plainText(value: NonNullable<unknown>, typeName: string): string {
+  if (typeof value === 'string') return checked(value);
+  if (typeof value === 'number') {
+    if (Number.isInteger(value) && !Number.isSafeInteger(value) && !typeName.startsWith('float')) {
+      throw new UnfitValue('the number is beyond 2^53 and may have lost digits; pass a bigint or a string');
+    }
+    return Object.is(value, -0) && typeName.startsWith('float') ? '-0' : String(value);
+  }
+  if (typeof value === 'bigint' || typeof value === 'boolean') return String(value);
+  if (types.isDate(value)) {
+    if (Number.isNaN(value.getTime())) throw new UnfitValue('the Date is invalid; pass a valid one, or null');
+    return value.toISOString();
+  }
+  if (types.isUint8Array(value) && typeName === 'bytea') return `\\x${Buffer.from(value).toString('hex')}`;
+  // Decimal and date libraries give their exact text this way.
+  const text: unknown = types.isUint8Array(value) ? undefined : (value as { toJSON?(): unknown }).toJSON?.();
+  if (typeof text === 'string') return checked(text);
+  throw new UnfitValue(`a column of type ${typeName} cannot take an object or an array; pass a string`);
+}
+
+function arrayText(items: readonly unknown[], typeName: string, zone: string): string {
+  const parts = Array.from(items, (item) => {
+    if (Array.isArray(item) && !typeName.startsWith('json')) return arrayText(item, typeName, zone);
+    const text = scalarText(item, typeName, zone);
+    return text === null ? 'NULL' : `"${text.replace(/["\\]/g, '\\$&')}"`;
+  });
+  return `{${parts.join(',')}}`;
+}
+
+/** JSON.stringify refuses a bigint, and silently turns NaN into null and a Map into {}. */
+function jsonText(value: unknown, depth = 0): string {
+  if (depth > 500) throw new UnfitValue('the value is circular or nested over 500 deep; pass plain JSON');
+  const plain = (value as { toJSON?(): unknown } | null | undefined)?.toJSON?.() ?? value;
+  if (typeof plain === 'bigint') return String(plain);
+  if (typeof plain === 'string') return JSON.stringify(checked(plain));
+  if ((typeof plain === 'number' && !Number.isFinite(plain)) || types.isMap(plain) || types.isSet(plain)) {
+    throw new UnfitValue('JSON has no NaN, Infinity, Map or Set; convert it first');
+  }
+  if (Array.isArray(plain)) return `[${Array.from(plain, (item) => jsonText(item, depth + 1)).join(',')}]`;
+  if (typeof plain !== 'object' || plain === null) return JSON.stringify(plain) ?? 'null';
+  const members = Object.entries(plain).filter(([, member]) => member !== undefined);
+  return `{${members.map(([name, member]) => `${jsonText(name)}:${jsonText(member, depth + 1)}`).join(',')}}`;
+}
+
+function checked(text: string): string {
+  if (text.includes('\0'))
+    throw new UnfitValue('PostgreSQL cannot store U+0000 in text; remove it, or use a bytea column');
+  if (/\p{Surrogate}/u.test(text))
+    throw new UnfitValue('the text holds half of a surrogate pair; repair it, or use a bytea column');
+  return text;
+}

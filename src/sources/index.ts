@@ -1,0 +1,10 @@
+import type { Pipeline } from '../pipeline/schema';
+import { FunctionSource } from './function/function-source';
+import type { Source } from './source';
+import { SqlSource } from './sql/sql-source';
+
+export function openSource(pipeline: Pipeline): Source {
+  const { source } = pipeline;
+  if ('rows' in source) return new FunctionSource(source, pipeline.retry.nonRetryableErrorTypes);
+  return new SqlSource(source);
+}

@@ -1,0 +1,72 @@
+import { BackfillError } from '../errors';
+import type { Connection } from '../postgres/connection';
+import type { Column, Table } from '../postgres/table';
+import { names, suggestion } from '../text';
+import type { Grid, Window } from '../windows/window';
+
+/** A window, and all else that its rows may depend on. */
+export interface Reading {
+  db: Connection;
+  grid: Grid;
+  window: Window;
+  /** The types in which SQL gets the window's bounds and its key. */
+  boundType: string;
+  keyType: string | null;
+  /** What the clock reads, in milliseconds. */
+  now: number;
+  seed: number;
+  /** The window's key is a stand-in, because the reading is only about the source's shape. */
+  anyKey?: boolean;
+}
+
+export interface FillRequest extends Reading {
+  table: Table;
+  /** An empty temporary table with `columns`, in the connection's open transaction. */
+  stage: string;
+  /** The target's columns that a source may supply. */
+  columns: Column[];
+}
+
+export interface Filled {
+  rows: number;
+  /** The columns that the source supplied; null when it had no row to tell by. */
+  columns: Column[] | null;
+  /** The `signature` of what was read. */
+  input?: string;
+  warnings?: string[];
+}
+
+export interface SourceColumn {
+  name: string;
+  /** As SQL. */
+  type: string;
+}
+
+/** Where a pipeline's rows come from. One instance serves one activity, so it may cache. */
+export interface Source {
+  fill(request: FillRequest): Promise<Filled>;
+  /** Whether `fill` is one statement in the target database, and so may run again while rows are locked. */
+  readonly inDatabase: boolean;
+  /** Refuses a source that cannot work, before anything is written. Returns warnings. */
+  inspect?(reading: Reading): Promise<string[]>;
+  /** The columns from which a missing table is created. */
+  describe?(reading: Reading): Promise<SourceColumn[]>;
+  /** Changes when the window's input does, which makes the window stale. */
+  signature?(grid: Grid, window: Window): Promise<string>;
+}
+
+/** The target column that a source column fills. */
+export function columnFor({ table, columns }: Pick<FillRequest, 'table' | 'columns'>, name: string): Column {
+  const column = columns.find((candidate) => candidate.name === name);
+  if (column) return column;
+  const reserved = table.columns.find((candidate) => candidate.name === name);
+  const problem = reserved
+    ? `which ${reserved.generated ? `${table.name} generates` : 'target.loadIdColumn fills'}; remove it from the source`
+    : `which ${table.name} does not have${
+        suggestion(
+          name,
+          columns.map((known) => known.name),
+        ) || '; add it to the table, or remove it from the source'
+      }`;
+  throw new BackfillError('schema_mismatch', `the source has the column ${names([name])}, ${problem}`);
+}
