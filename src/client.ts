@@ -1,0 +1,169 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  ApplicationFailure,
+  CancelledFailure,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+  type Client,
+  type WorkflowHandle,
+} from '@temporalio/client';
+import { BackfillError, messageOf } from './errors';
+import { taskQueueFromEnvironment } from './pipeline/task-queue';
+import { WORKFLOW_TYPE, type RunInput, type RunSummary } from './protocol';
+import { names } from './text';
+
+export interface BackfillClientOptions {
+  /** Default: `BACKFILL_TASK_QUEUE`, or `backfill`. */
+  taskQueue?: string;
+}
+
+export interface StartOptions {
+  /** The run's id. A live run with this id is attached to; after a closed one, a new run starts. Default: a new id. */
+  id?: string;
+}
+
+export interface FollowOptions {
+  /** Called with the run's progress while it is live. */
+  onProgress?: (progress: RunSummary) => void;
+  /** Milliseconds between two calls. Default: 500. */
+  intervalMs?: number;
+}
+
+const QUERY_TIMEOUT_MS = 5000;
+
+/** Starts, follows and steers runs through an application's own Temporal client. */
+export class BackfillClient {
+  private readonly taskQueue: string;
+
+  constructor(
+    private readonly client: Client,
+    options: BackfillClientOptions = {},
+  ) {
+    this.taskQueue = options.taskQueue ?? taskQueueFromEnvironment();
+  }
+
+  /** Starts a run, and returns without waiting for it. */
+  async start(input: RunInput, options: StartOptions = {}): Promise<BackfillRun> {
+    const range = [input.from, input.to]
+      .map((end) => end ?? '')
+      .join(' … ')
+      .trim();
+    const handle = await this.client.workflow.start(WORKFLOW_TYPE, {
+      args: [input],
+      taskQueue: this.taskQueue,
+      workflowId:
+        options.id ??
+        `${input.pipeline}-${new Date().toISOString().replace(/\W/g, '').slice(0, 15)}-${randomBytes(3).toString('hex')}`,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      staticSummary: `\`${input.pipeline}\` ${range === '…' ? 'catch-up' : range}`.slice(0, 200),
+    });
+    return new BackfillRun(this.client, handle);
+  }
+
+  /** Starts a run, and waits for its summary. */
+  async run(input: RunInput, options: StartOptions & FollowOptions = {}): Promise<RunSummary> {
+    return (await this.start(input, options)).result(options);
+  }
+
+  /** The latest run with this id. */
+  get(runId: string): BackfillRun {
+    return new BackfillRun(this.client, this.client.workflow.getHandle(runId));
+  }
+}
+
+/** One run. Get it from a `BackfillClient`. */
+export class BackfillRun {
+  constructor(
+    private readonly client: Client,
+    private readonly handle: WorkflowHandle,
+  ) {}
+
+  get runId(): string {
+    return this.handle.workflowId;
+  }
+
+  /** Needs a live worker. */
+  progress(): Promise<RunSummary> {
+    return this.known(
+      this.client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
+        this.handle.query<RunSummary>('progress'),
+      ),
+    );
+  }
+
+  /** Waits until the run closes. A failed or cancelled run gives its summary too: look at `status`. */
+  async result({ onProgress, intervalMs = 500 }: FollowOptions = {}): Promise<RunSummary> {
+    const closed = new AbortController();
+    try {
+      const outcome = this.outcome();
+      return await (onProgress
+        ? Promise.race([outcome, this.poll(onProgress, intervalMs, closed.signal).then(() => outcome)])
+        : outcome);
+    } finally {
+      closed.abort();
+    }
+  }
+
+  /** Once this has resolved, nothing more of the run commits. */
+  async cancel(): Promise<RunSummary> {
+    await this.handle.signal('cancel').catch((error: unknown) => {
+      // A run that has closed already needs no cancelling.
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    });
+    return this.outcome();
+  }
+
+  /** Lets the windows in flight finish, and starts no more. */
+  pause(): Promise<void> {
+    return this.known(this.handle.signal('pause'));
+  }
+
+  resume(): Promise<void> {
+    return this.known(this.handle.signal('resume'));
+  }
+
+  setConcurrency(concurrency: number): Promise<void> {
+    return this.known(this.handle.signal('setConcurrency', concurrency));
+  }
+
+  private async outcome(): Promise<RunSummary> {
+    try {
+      return (await this.known(this.handle.result())) as RunSummary;
+    } catch (error) {
+      if (!(error instanceof WorkflowFailedError)) throw error;
+      const { cause } = error;
+      const [summary] =
+        cause instanceof ApplicationFailure || cause instanceof CancelledFailure ? (cause.details ?? []) : [];
+      if (summary) return summary as RunSummary;
+      // Temporal records no details for a cancellation, but a closed workflow still answers queries.
+      if (cause instanceof CancelledFailure) return this.progress();
+      throw new BackfillError(
+        'terminated',
+        `run ${names([this.runId])} was ended from outside (${messageOf(cause ?? error)}); its windows are each whole, so run it again to finish`,
+      );
+    }
+  }
+
+  private async poll(
+    onProgress: (progress: RunSummary) => void,
+    intervalMs: number,
+    closed: AbortSignal,
+  ): Promise<void> {
+    while (await sleep(intervalMs, true, { signal: closed }).catch(() => false)) {
+      // While no worker is up there is no answer, and that is no reason to stop following.
+      const progress = await this.progress().catch(() => undefined);
+      if (progress && !closed.aborted) onProgress(progress);
+    }
+  }
+
+  private known<T>(call: Promise<T>): Promise<T> {
+    return call.catch((error: unknown) => {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+      throw new BackfillError(
+        'bad_input',
+        `there is no live run ${names([this.runId])}; check the id, and the Temporal address and namespace`,
+      );
+    });
+  }
+}

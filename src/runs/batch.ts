@@ -1,0 +1,224 @@
+import { BackfillError, messageOf } from '../errors';
+import { recordFailure, recordSkip, type Receipt, type Slot } from '../ledger/receipts';
+import { readPlan, type PlannedWindow, type Step } from '../ledger/steps';
+import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
+import { prepareJob, workOf, type Job } from '../load/job';
+import { loadWindow } from '../load/load-window';
+import { fingerprintOf } from '../pipeline/fingerprint';
+import type { Pipeline } from '../pipeline/schema';
+import { sqlState, UNIQUE_VIOLATION } from '../postgres/errors';
+import { replicationLag } from '../postgres/replication';
+import { transaction } from '../postgres/transaction';
+import {
+  emptyBatchResult,
+  type BatchRequest,
+  type BatchResult,
+  type Hold,
+  type Postponement,
+  type StepRef,
+} from '../protocol';
+import { instantOf, isTimeAxis } from '../windows/bounds';
+import type { Attempt, RunContext } from './context';
+import { requireStep } from './plan';
+import { upstreamTables } from './upstream';
+
+/**
+ * A batch starts no window after this long. It is far below the heartbeat timeout, so a batch that
+ * Temporal has given up on, and that thaws later, claims no fresh token.
+ */
+const BUDGET_MS = 2500;
+
+/** Told of each window that a batch settles. */
+export type Observer = (pipeline: string, label: string, receipt: Receipt, elapsedMs: number) => void;
+
+type PlannedSlot = Slot & { window: PlannedWindow };
+type Outcome = { receipt: Receipt } | { again: Postponement | null } | { hold: Hold | null };
+
+/**
+ * Loads consecutive windows of a step, each in its own transaction. A window that is alone throws
+ * a passing fault, for Temporal to retry; in a larger batch it is handed back to run alone.
+ */
+export class Batch {
+  private job: Promise<Job> | undefined;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly request: BatchRequest,
+    private readonly attempt: Attempt,
+    private readonly observe: Observer,
+  ) {}
+
+  async run(): Promise<BatchResult> {
+    const began = performance.now();
+    const { from, count, stopOnTrouble } = this.request;
+    const slots = await readSlots(this.context, this.request, from, count);
+    const result = emptyBatchResult();
+    // Closing a run deletes its plan.
+    if (slots.length === 0) result.hold = 'cancelled';
+    for (const slot of slots) {
+      const started = performance.now();
+      const outcome = await this.settle(slot);
+      if ('hold' in outcome) {
+        result.hold = outcome.hold;
+        break;
+      }
+      result.handled++;
+      if ('again' in outcome) result.again.push({ ordinal: slot.ordinal, postponed: outcome.again });
+      else {
+        tally(result, slot, outcome.receipt);
+        this.observe(slot.step.pipeline!, slot.window.label, outcome.receipt, performance.now() - started);
+      }
+      if (
+        performance.now() - began > BUDGET_MS ||
+        (stopOnTrouble && result.failures.length + result.again.length > 0)
+      )
+        break;
+    }
+    return { ...result, elapsedMs: Math.round(performance.now() - began) };
+  }
+
+  private async settle(slot: PlannedSlot): Promise<Outcome> {
+    const { database, project } = this.context;
+    const { step, window } = slot;
+    const pipeline = project.pipelines.find(({ name }) => name === step.pipeline);
+    try {
+      if (!pipeline || fingerprintOf(pipeline) !== step.fingerprint) {
+        if (this.request.patience.includes('deploy')) return { hold: 'deploy' };
+        throw new BackfillError(
+          'pipeline_changed',
+          "the worker's definition of the pipeline is not the one that this run started with; start a new run once all workers have the same config",
+        );
+      }
+      if (window.blockedBy)
+        throw new BackfillError(
+          'upstream_failed',
+          `it reads ${window.blockedBy}, which failed; load that window first`,
+        );
+      const { maxReplicationLag } = pipeline.throttle;
+      if (maxReplicationLag !== undefined && (await database.use(replicationLag)) > maxReplicationLag)
+        return { hold: 'replication_lag' };
+      return { receipt: await this.load(pipeline, slot) };
+    } catch (thrown) {
+      if (this.attempt.signal.aborted) return { hold: null };
+      const error =
+        thrown instanceof BackfillError
+          ? thrown
+          : new BackfillError('internal', `unexpected error: ${messageOf(thrown)}`, {
+              cause: thrown,
+              retryable: true,
+            });
+      return this.recover(slot, error);
+    }
+  }
+
+  private async load(pipeline: Pipeline, slot: PlannedSlot): Promise<Receipt> {
+    const { database, project } = this.context;
+    const { step, ordinal, window } = slot;
+    const alone = this.request.count === 1;
+    const tag = attemptTag(step.run, step.step, ordinal, alone ? this.attempt.number : 0);
+    const stop = new AbortController();
+    const interrupt = (): void =>
+      stop.abort(new BackfillError('interrupted', 'the attempt was stopped', { retryable: true }));
+    const overrun = (): void =>
+      stop.abort(
+        new BackfillError(
+          'timeout',
+          `the window took over ${pipeline.timeout / 1000} s; raise timeout, or use smaller windows`,
+          { retryable: true },
+        ),
+      );
+    const timer = setTimeout(overrun, Math.min(pipeline.timeout, 2 ** 31 - 1));
+    this.attempt.signal.addEventListener('abort', interrupt);
+    try {
+      if (this.attempt.signal.aborted) interrupt();
+      return await database.use(async (db) => {
+        if (alone) await endEarlierAttempts(db, tag);
+        const job = await (this.job ??= transaction(db, { tag }, () =>
+          prepareJob(db, pipeline, upstreamTables(project, pipeline)),
+        ));
+        if (job.table.oid !== step.target || job.grid.id !== step.grid.id) {
+          throw new BackfillError(
+            'schema_mismatch',
+            `${job.table.name} was replaced or altered after this run began; start a new run`,
+          );
+        }
+        const lastChance = !this.request.patience.includes('key_clash');
+        return loadWindow({ ...workOf(db, job, window, step.asOf), ...slot, tag, lastChance });
+      }, stop.signal);
+    } finally {
+      clearTimeout(timer);
+      this.attempt.signal.removeEventListener('abort', interrupt);
+      // Closing our socket does not end a query on every server, nor behind every pooler.
+      if (stop.signal.aborted) await database.useUnpooled((db) => endTagged(db, tag)).catch(() => undefined);
+    }
+  }
+
+  private async recover(slot: PlannedSlot, error: BackfillError): Promise<Outcome> {
+    const { database } = this.context;
+    const { patience, count } = this.request;
+    if (error.code === 'cancelled') return { hold: 'cancelled' };
+    if (error.code === 'source_missing' && isStillOpen(slot.step, slot.window)) {
+      return {
+        receipt: await database.use((db) =>
+          recordSkip(db, slot, 'the window has not ended yet, and has no file'),
+        ),
+      };
+    }
+    const postponement =
+      error.code === 'source_missing'
+        ? 'late_file'
+        : sqlState(error) === UNIQUE_VIOLATION
+          ? 'key_clash'
+          : null;
+    if (postponement && patience.includes(postponement)) return { again: postponement };
+    if (error.retryable && count === 1) throw error;
+    if (error.retryable) return { again: null };
+    return { receipt: await database.use((db) => recordFailure(db, slot, error)) };
+  }
+}
+
+/** Records that a window has used up its attempts, unless one of them has settled it after all. */
+export async function giveUp(
+  context: RunContext,
+  request: StepRef & { ordinal: number; code: string; message: string },
+): Promise<BatchResult> {
+  const [slot] = await readSlots(context, request, request.ordinal, 1);
+  const result = emptyBatchResult();
+  if (!slot) return { ...result, hold: 'cancelled' };
+  const receipt = await context.database.use(async (db) => {
+    await endEarlierAttempts(db, attemptTag(slot.step.run, slot.step.step, slot.ordinal, 9_999_999));
+    return recordFailure(db, slot, { ...request, detail: undefined });
+  });
+  tally(result, slot, receipt);
+  return { ...result, handled: 1 };
+}
+
+function readSlots(
+  { database }: RunContext,
+  ref: StepRef,
+  from: number,
+  count: number,
+): Promise<PlannedSlot[]> {
+  return database.use(async (db) => {
+    const step = await requireStep(db, ref);
+    return (await readPlan(db, step, from, count)).map((window, index) => ({
+      step,
+      ordinal: from + index,
+      window,
+    }));
+  });
+}
+
+/** A catch-up run reaches the present window before anyone could have sent its file. */
+function isStillOpen({ catchUp, grid, asOf }: Step, { span }: PlannedWindow): boolean {
+  return catchUp && span !== null && isTimeAxis(grid) && instantOf(grid, span.hi) > asOf;
+}
+
+function tally(result: BatchResult, { window }: Slot, receipt: Receipt): void {
+  if (receipt.outcome === 'failed') {
+    result.failures.push({ window: window.label, code: receipt.code, message: receipt.message });
+    return;
+  }
+  result[receipt.outcome]++;
+  if (receipt.outcome !== 'skipped') result.rows += receipt.rows;
+}

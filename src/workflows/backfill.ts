@@ -1,0 +1,128 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  log,
+  setCurrentDetails,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { MAX_CONCURRENCY, WHOLE_RUN, type RunInput, type RunSummary } from '../protocol';
+import { planning, reasonOf } from './calls';
+import { close } from './close';
+import { describeFailure, describeProgress } from './describe';
+import { fanOut, historyIsFull } from './fan-out';
+import { Run, type RunState } from './run';
+
+/**
+ * Loads a pipeline's windows. Signals: `cancel`, `pause`, `resume`, `setConcurrency`. Query: `progress`.
+ * Fails if a window failed or the input is bad, with the summary as the failure's first detail.
+ */
+export function backfill(input: RunInput): Promise<RunSummary>;
+export async function backfill(input: RunInput, carried?: RunState): Promise<RunSummary> {
+  const { workflowId, runId, continuedFromExecutionRunId } = workflowInfo();
+  // People reuse workflow ids, and a reused one would inherit receipts. The first execution's id is unique.
+  const run =
+    continuedFromExecutionRunId && carried
+      ? new Run(carried)
+      : Run.start({ runId: workflowId, loadId: runId }, pipelineOf(input));
+  listen(run);
+  const root = CancellationScope.current();
+  root.cancelRequested.catch(() => run.cancel('temporal'));
+
+  await CancellationScope.nonCancellable(async () => {
+    const work = new CancellationScope();
+    const done = work
+      .run(() => drive(run, input))
+      .catch((error: unknown) => {
+        if (!run.state.cancelled) run.failure ??= { window: WHOLE_RUN, ...reasonOf(error) };
+      });
+    await Promise.race([done, condition(() => run.state.cancelled !== null)]);
+    if (root.consideredCancelled) run.cancel('temporal');
+    if (!run.isOver && (run.state.queue || run.state.upcoming.length > 0))
+      await continueAsNew(input, run.state);
+    if (input?.dryRun === true) run.end();
+    else await close(run);
+    work.cancel();
+  });
+  return conclude(run);
+}
+
+function listen(run: Run): void {
+  setHandler(defineSignal('cancel'), () => run.cancel('signal'));
+  setHandler(defineSignal('pause'), () => run.setPaused(true));
+  setHandler(defineSignal('resume'), () => run.setPaused(false));
+  setHandler(defineSignal<[unknown]>('setConcurrency'), (value) => {
+    if (!run.setConcurrency(value))
+      log.warn(`Ignored setConcurrency: it takes a whole number from 1 to ${MAX_CONCURRENCY}`);
+  });
+  setHandler(defineQuery<RunSummary>('progress'), () => run.summary());
+}
+
+/** Works through the steps, until none is left, the run is over or the history is full. */
+async function drive(run: Run, input: RunInput): Promise<void> {
+  const { state } = run;
+  if (state.steps.length === 0) await plan(run, input);
+  do {
+    if (!state.queue) {
+      const pipeline = run.isOver ? undefined : state.upcoming.shift();
+      if (pipeline === undefined) return;
+      run.beginStep(
+        await planning(`plan ${pipeline}`)['backfill.planDownstream']({
+          loadId: state.loadId,
+          step: state.steps.length,
+          pipeline,
+        }),
+      );
+    }
+    await fanOut(run);
+  } while (!run.isOver && !historyIsFull());
+}
+
+async function plan(run: Run, input: RunInput): Promise<void> {
+  const { state } = run;
+  const { runId, loadId } = state;
+  const planned = await planning(`plan ${state.pipeline}`)['backfill.plan']({
+    runId,
+    loadId,
+    input,
+    asOf: nominalStart(),
+  });
+  if (state.cancelled) return;
+  state.concurrency ??= planned.concurrency;
+  state.maxFailures = planned.maxFailures;
+  state.upcoming = planned.downstream;
+  run.beginStep(planned.first);
+  if (!planned.preview) return;
+  state.steps[0]!.plan = planned.preview;
+  state.queue = null;
+}
+
+/** A scheduled run reads the time for which it was scheduled, however late it starts. */
+function nominalStart(): number {
+  const { typedSearchAttributes, startTime } = workflowInfo();
+  const scheduled = typedSearchAttributes
+    .getAll()
+    .find(({ key }) => key.name === 'TemporalScheduledStartTime')?.value;
+  return (scheduled instanceof Date ? scheduled : startTime).getTime();
+}
+
+/** The input is whatever someone typed, and an exception here would leave the run open for ever. */
+function pipelineOf(input: RunInput | null | undefined): string {
+  return typeof input?.pipeline === 'string' ? input.pipeline.slice(0, 100) : '';
+}
+
+function conclude(run: Run): RunSummary {
+  const summary = run.summary();
+  setCurrentDetails(describeProgress(summary));
+  if (run.state.cancelled === 'temporal') throw new CancelledFailure('the run was cancelled', [summary]);
+  if (summary.status !== 'failed') return summary;
+  const [first] = [summary, ...summary.downstream].flatMap(({ failures }) => failures);
+  throw Object.assign(ApplicationFailure.nonRetryable(describeFailure(summary), first?.code, summary), {
+    stack: '',
+  });
+}

@@ -1,0 +1,46 @@
+import { WHOLE_RUN, type CloseResult } from '../protocol';
+import { bookkeeping, planning, reasonOf, urgent } from './calls';
+import type { Run } from './run';
+
+const FENCE_TIMEOUT_MS = 30_000;
+const FENCE_ATTEMPTS = 32;
+/** A cancel closes within seconds. What `onChange` does not hear in this time, it hears after the next run. */
+const HURRIED_NOTIFY_MS = 2000;
+
+/** Fences the run, takes its final counts from the ledger, and tells consumers. */
+export async function close(run: Run): Promise<void> {
+  run.beginClosing();
+  const { runId, loadId, pipeline, cancelled, steps } = run.state;
+  const planned = steps.length > 0;
+  const activities = cancelled
+    ? urgent('fence the run', FENCE_TIMEOUT_MS, FENCE_ATTEMPTS)
+    : bookkeeping('close the run', planned ? undefined : 1);
+  let closed: CloseResult = { steps: [], notify: [] };
+  try {
+    closed = await activities['backfill.close']({
+      runId,
+      loadId,
+      pipeline,
+      cancelled: cancelled !== null,
+      failure: run.failure,
+    });
+  } catch (error) {
+    // Without the fence, "cancelled" would be a promise that nothing keeps.
+    run.state.cancelled = null;
+    run.failure ??= { window: WHOLE_RUN, ...reasonOf(error) };
+  }
+  for (const name of closed.notify) {
+    try {
+      await (cancelled ? urgent(name, HURRIED_NOTIFY_MS, 1) : planning(`onChange of ${name}`))[
+        'backfill.notify'
+      ]({ pipeline: name });
+    } catch (error) {
+      const reason = reasonOf(error);
+      const cause = reason.code === 'timeout' ? 'onChange did not finish in time' : reason.message;
+      closed.steps
+        .find((step) => step.pipeline === name)
+        ?.warnings.push(`${cause}; it is called again after the next run`);
+    }
+  }
+  run.finish(closed.steps);
+}

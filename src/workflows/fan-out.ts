@@ -1,0 +1,85 @@
+import { condition, isCancellation, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
+import { WHOLE_RUN, type BatchResult } from '../protocol';
+import { bookkeeping, loading, reasonOf } from './calls';
+import { describeProgress } from './describe';
+import { WindowQueue, type Stretch } from './queue';
+import type { Run } from './run';
+
+/** Far below Temporal's limit of 51,200 events, so that a replay stays quick. */
+const MAX_HISTORY = 4000;
+
+export function historyIsFull(): boolean {
+  const { historyLength, continueAsNewSuggested } = workflowInfo();
+  return historyLength > MAX_HISTORY || continueAsNewSuggested;
+}
+
+/**
+ * Loads the current step's windows, a bounded number at a time. Returns with nothing in flight,
+ * once the step is done, the run is over or the history is full.
+ */
+export async function fanOut(run: Run): Promise<void> {
+  const queue = new WindowQueue(run.state.queue!);
+  let inFlight = 0;
+  const track = (work: Promise<void>): void => {
+    inFlight++;
+    void work
+      .catch((error: unknown) => {
+        if (!isCancellation(error)) run.failure ??= { window: WHOLE_RUN, ...reasonOf(error) };
+      })
+      .finally(() => {
+        inFlight--;
+        run.version++;
+      });
+  };
+  for (;;) {
+    setCurrentDetails(describeProgress(run.summary()));
+    const draining = run.isOver || historyIsFull();
+    if (inFlight === 0 && (draining || queue.isEmpty)) break;
+    if (inFlight === 0) queue.retryClashes();
+    if (!draining && queue.needsLabels) {
+      await fetchLabels(run, queue);
+      continue;
+    }
+    const delay =
+      draining || run.state.paused || inFlight >= run.concurrency ? Infinity : queue.delay(Date.now());
+    const seen = run.version;
+    const changed = (): boolean => run.version !== seen;
+    if (delay === 0) track(load(run, queue, queue.take(Date.now(), run.concurrency)));
+    else await (delay === Infinity ? condition(changed) : condition(changed, Math.ceil(delay)));
+  }
+  if (queue.isEmpty) run.state.queue = null;
+}
+
+async function fetchLabels(run: Run, queue: WindowQueue): Promise<void> {
+  const { step, fetched: from } = queue.state;
+  const labels = await bookkeeping('next windows')['backfill.labels']({
+    loadId: run.state.loadId,
+    step,
+    from,
+  });
+  // Closing a run deletes its plan.
+  if (labels.length === 0) run.cancel('signal');
+  else queue.addLabels(labels);
+}
+
+async function load(run: Run, queue: WindowQueue, stretch: Stretch): Promise<void> {
+  const { from, labels } = stretch;
+  const ref = { loadId: run.state.loadId, step: queue.state.step };
+  const request = {
+    ...ref,
+    from,
+    count: labels.length,
+    patience: queue.patience(stretch, Date.now()),
+    stopOnTrouble: run.state.maxFailures !== null,
+  };
+  let result: BatchResult;
+  try {
+    result = await loading(queue.state.plan, labels)['backfill.load'](request);
+  } catch (error) {
+    if (run.state.cancelled) return;
+    if (labels.length > 1) return queue.retrySingly(stretch);
+    result = await bookkeeping(labels[0]!)['backfill.giveUp']({ ...ref, ordinal: from, ...reasonOf(error) });
+  }
+  queue.settle(stretch, result, Date.now());
+  run.record(result);
+}

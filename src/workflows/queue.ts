@@ -1,0 +1,146 @@
+import type { BatchRequest, BatchResult, StepPlan } from '../protocol';
+
+/** Consecutive windows, from ordinal `from`. */
+export interface Stretch {
+  from: number;
+  labels: string[];
+  /** Each runs as its own activity, under the pipeline's retry policy. */
+  singly?: boolean;
+  /** When its file was first found missing. */
+  lateSince?: number;
+}
+
+/** Plain data, because it is carried through continue-as-new. */
+export interface QueueState {
+  step: number;
+  plan: Omit<StepPlan, 'labels'>;
+  /** How many labels have been fetched. */
+  fetched: number;
+  ready: Stretch[];
+  late: (Stretch & { due: number })[];
+  /** Windows that met a unique key of another window, which may yet give it up. */
+  clashed: Stretch[];
+  /** How many clashed in the round before; `last` once a round has freed none. */
+  clashRound: number | 'last' | null;
+  batchSize: number;
+  notBefore: number;
+  /** Since when only workers with another definition of the pipeline have answered. */
+  mismatchSince: number | null;
+}
+
+const BATCH_TARGET_MS = 1000;
+const MAX_BATCH = 250;
+/** Bounds what is carried through continue-as-new. */
+const MAX_POSTPONED = 500;
+const HOLD_MS = 2000;
+const DEPLOY_PATIENCE_MS = 20_000;
+
+export function newQueueState(step: number, { labels, ...plan }: StepPlan): QueueState {
+  const ready = labels.length > 0 ? [{ from: 0, labels }] : [];
+  return {
+    step,
+    plan,
+    fetched: labels.length,
+    ready,
+    late: [],
+    clashed: [],
+    clashRound: null,
+    batchSize: 1,
+    notBefore: 0,
+    mismatchSince: null,
+  };
+}
+
+/** Decides which windows of a step go next, and how many together. It does no I/O. */
+export class WindowQueue {
+  constructor(readonly state: QueueState) {}
+
+  get needsLabels(): boolean {
+    return this.state.ready.length === 0 && this.state.fetched < this.state.plan.total;
+  }
+
+  get isEmpty(): boolean {
+    const { ready, late, clashed } = this.state;
+    return ready.length + late.length + clashed.length === 0 && !this.needsLabels;
+  }
+
+  addLabels(labels: string[]): void {
+    this.state.ready.push({ from: this.state.fetched, labels });
+    this.state.fetched += labels.length;
+  }
+
+  /** Milliseconds until `take` has something; Infinity if that depends on the batches in flight. */
+  delay(now: number): number {
+    const { ready, late, notBefore } = this.state;
+    const fresh = ready.length > 0 && late.length < MAX_POSTPONED ? now : Infinity;
+    return Math.max(0, Math.max(notBefore, Math.min(fresh, ...late.map(({ due }) => due))) - now);
+  }
+
+  /** Once all else is done, the windows that clashed go again, for as long as each round frees some. */
+  retryClashes(): void {
+    const { state } = this;
+    if (state.clashed.length === 0 || state.ready.length + state.late.length > 0 || this.needsLabels) return;
+    state.clashRound =
+      typeof state.clashRound === 'number' && state.clashed.length >= state.clashRound
+        ? 'last'
+        : state.clashed.length;
+    state.ready = state.clashed.splice(0).reverse();
+  }
+
+  take(now: number, concurrency: number): Stretch {
+    const { state } = this;
+    const { windowsPerMinute, total } = state.plan;
+    if (windowsPerMinute) state.notBefore = now + 60_000 / windowsPerMinute;
+    const due = state.late.findIndex((stretch) => stretch.due <= now);
+    if (due >= 0) return state.late.splice(due, 1)[0]!;
+    const left = state.ready.reduce((sum, { labels }) => sum + labels.length, total - state.fetched);
+    const head = state.ready[0]!;
+    const size =
+      head.singly || windowsPerMinute ? 1 : Math.min(state.batchSize, Math.ceil(left / concurrency));
+    const taken = { ...head, labels: head.labels.splice(0, size) };
+    head.from += taken.labels.length;
+    if (head.labels.length === 0) state.ready.shift();
+    return taken;
+  }
+
+  patience({ lateSince }: Stretch, now: number): BatchRequest['patience'] {
+    const { plan, clashed, clashRound, mismatchSince } = this.state;
+    return [
+      ...(now - (lateSince ?? now) < plan.waitForMs ? (['late_file'] as const) : []),
+      ...(clashRound !== 'last' && clashed.length < MAX_POSTPONED ? (['key_clash'] as const) : []),
+      ...(now - (mismatchSince ?? now) < DEPLOY_PATIENCE_MS ? (['deploy'] as const) : []),
+    ];
+  }
+
+  /** Takes back what a batch left unsettled, and sizes the next ones by its pace. */
+  settle(stretch: Stretch, result: BatchResult, now: number): void {
+    const { state } = this;
+    const { from, labels, singly, lateSince } = stretch;
+    const { handled, hold, elapsedMs } = result;
+    if (handled < labels.length)
+      state.ready.unshift({ from: from + handled, labels: labels.slice(handled), singly, lateSince });
+    for (const { ordinal, postponed } of result.again.toReversed()) {
+      const one = { from: ordinal, labels: [labels[ordinal - from]!], singly: true };
+      if (postponed === 'late_file') state.late.push({ ...one, ...this.nextLook(lateSince ?? now, now) });
+      else if (postponed === 'key_clash') state.clashed.push(one);
+      else state.ready.unshift(one);
+    }
+    if (hold) state.notBefore = Math.max(state.notBefore, now + HOLD_MS);
+    if (hold === 'deploy') state.mismatchSince ??= now;
+    else if (result.written + result.unchanged > 0) state.mismatchSince = null;
+    if (handled > 0 && elapsedMs > 0) {
+      const fitting = Math.floor((BATCH_TARGET_MS * handled) / elapsedMs);
+      state.batchSize = Math.max(1, Math.min(fitting, Math.max(4 * handled, state.batchSize), MAX_BATCH));
+    }
+  }
+
+  /** A batch gets one attempt, or its windows would share one retry budget. */
+  retrySingly(stretch: Stretch): void {
+    this.state.ready.unshift({ ...stretch, singly: true });
+  }
+
+  private nextLook(lateSince: number, now: number): { lateSince: number; due: number } {
+    const pause = Math.min(Math.max((now - lateSince) / 4, 2000), 60_000);
+    return { lateSince, due: Math.min(now + pause, lateSince + this.state.plan.waitForMs) };
+  }
+}

@@ -1,0 +1,161 @@
+import {
+  DEFAULT_CONCURRENCY,
+  emptySummary,
+  MAX_CONCURRENCY,
+  MAX_FAILURES_LISTED,
+  type BatchResult,
+  type Hold,
+  type RunRef,
+  type RunStatus,
+  type RunSummary,
+  type StepPlan,
+  type WindowFailure,
+} from '../protocol';
+import { newQueueState, type QueueState } from './queue';
+
+/** Plain data, because it is carried through continue-as-new. */
+export interface RunState extends RunRef {
+  pipeline: string;
+  paused: boolean;
+  /** By the signal, or by Temporal's own cancellation. */
+  cancelled: 'signal' | 'temporal' | null;
+  /** Null until the plan or a signal sets it. */
+  concurrency: number | null;
+  maxFailures: number | null;
+  /** One for each step that has begun. */
+  steps: RunSummary[];
+  /** Pipelines whose steps are still to be planned. */
+  upcoming: string[];
+  queue: QueueState | null;
+}
+
+const HOLD_NOTES: Partial<Record<Hold, string>> = {
+  replication_lag: 'waiting for a standby to catch up (throttle.maxReplicationLag)',
+  deploy: "waiting for a worker with this run's definition of the pipeline",
+};
+
+/** The state of a run, and all the ways in which it changes. It does no I/O. */
+export class Run {
+  /** Grows with every change, for the scheduler to wait on. */
+  version = 0;
+  /** What ended the run early, when it was no window's fault. */
+  failure: WindowFailure | null = null;
+  private hold: Hold | null = null;
+  private closed = false;
+  private ended = false;
+
+  constructor(readonly state: RunState) {}
+
+  static start(ref: RunRef, pipeline: string): Run {
+    const unset = { cancelled: null, concurrency: null, maxFailures: null, queue: null };
+    return new Run({ ...ref, ...unset, pipeline, paused: false, steps: [], upcoming: [] });
+  }
+
+  get concurrency(): number {
+    return this.state.concurrency ?? DEFAULT_CONCURRENCY;
+  }
+
+  get failedWindows(): number {
+    return this.state.steps.reduce((sum, { windows }) => sum + windows.failed, 0);
+  }
+
+  /** Whether no more windows should start. */
+  get isOver(): boolean {
+    const { cancelled, maxFailures } = this.state;
+    return (
+      cancelled !== null ||
+      this.failure !== null ||
+      (maxFailures !== null && this.failedWindows >= Math.max(1, maxFailures))
+    );
+  }
+
+  cancel(how: 'signal' | 'temporal'): void {
+    if (!this.closed && this.state.cancelled !== 'temporal') this.state.cancelled = how;
+    this.version++;
+  }
+
+  setPaused(paused: boolean): void {
+    this.state.paused = paused;
+    this.version++;
+  }
+
+  /** Takes `8`, `"8"` or `{ "concurrency": 8 }`, as people type it into Temporal's UI. Returns whether it was valid. */
+  setConcurrency(value: unknown): boolean {
+    const given = (value as { concurrency?: unknown } | null | undefined)?.concurrency ?? value;
+    const amount = typeof given === 'string' || typeof given === 'number' ? Number(given) : NaN;
+    if (!Number.isInteger(amount) || amount < 1 || amount > MAX_CONCURRENCY) return false;
+    this.state.concurrency = amount;
+    this.version++;
+    return true;
+  }
+
+  beginStep(plan: StepPlan): void {
+    this.state.queue = newQueueState(this.state.steps.length, plan);
+    this.state.steps.push({
+      ...emptySummary(this.state, plan.pipeline, plan.total),
+      warnings: plan.warnings,
+    });
+  }
+
+  record({ written, unchanged, skipped, failures, rows, hold }: BatchResult): void {
+    if (this.closed) return;
+    const step = this.state.steps.at(-1)!;
+    const { windows } = step;
+    windows.written += written;
+    windows.unchanged += unchanged;
+    windows.skipped += skipped;
+    windows.failed += failures.length;
+    windows.pending -= written + unchanged + skipped + failures.length;
+    step.rows += rows;
+    step.failures.push(...failures.slice(0, MAX_FAILURES_LISTED - step.failures.length));
+    this.hold = hold;
+    // `backfill cancel` fences the run in the ledger itself, and may be ahead of its own signal.
+    if (hold === 'cancelled') this.cancel('signal');
+  }
+
+  /** From here on the outcome is settled, and later signals change nothing. */
+  beginClosing(): void {
+    this.closed = true;
+  }
+
+  /** Replaces the running counts with the ledger's, where there are any, and gives up what is pending. */
+  finish(counted: RunSummary[]): void {
+    const { state } = this;
+    if (counted.length > 0) state.steps = counted;
+    for (const step of state.steps) {
+      step.windows.cancelled += step.windows.pending;
+      step.windows.pending = 0;
+      step.status =
+        step.windows.failed > 0 ? 'failed' : step.windows.cancelled > 0 ? 'cancelled' : 'completed';
+    }
+    this.end();
+  }
+
+  /** Ends the run with its counts as they are. */
+  end(): void {
+    this.closed = true;
+    this.ended = true;
+  }
+
+  summary(): RunSummary {
+    const { steps, pipeline, queue } = this.state;
+    const [first = emptySummary(this.state, pipeline), ...downstream] = steps;
+    const late = queue?.late.length
+      ? `waiting for the file of ${queue.late[0]!.labels[0]}${queue.late.length > 1 ? ' and others' : ''}`
+      : undefined;
+    const notes = this.ended
+      ? []
+      : [this.hold && HOLD_NOTES[this.hold], late].filter((note) => typeof note === 'string');
+    const failures = [...(this.failure ? [this.failure] : []), ...first.failures].slice(
+      0,
+      MAX_FAILURES_LISTED,
+    );
+    return { ...first, status: this.status(), failures, warnings: [...first.warnings, ...notes], downstream };
+  }
+
+  private status(): RunStatus {
+    if (!this.ended) return this.state.paused && !this.state.cancelled ? 'paused' : 'running';
+    if (this.state.cancelled) return 'cancelled';
+    return this.failure || this.failedWindows > 0 ? 'failed' : 'completed';
+  }
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import { Client, Connection } from '@temporalio/client';
+import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import { BackfillClient } from '../../src/client';
+import { parseConfig } from '../../src/pipeline/project';
+import { Database } from '../../src/postgres/database';
+import { createWorker } from '../../src/worker';
+import { useDatabase } from './database';
+
+Runtime.install({
+  logger: new DefaultLogger('ERROR', (entry) => process.env.TEST_LOG && console.error(entry)),
+  telemetryOptions: { logging: { filter: 'temporalio_sdk_core=ERROR', forward: {} } },
+  shutdownSignals: [],
+});
+
+/** A database, and a worker in this process whose config each test sets. The workflow code is that of the last build. */
+export function useBackfill() {
+  const address = process.env.TEST_TEMPORAL_ADDRESS;
+  const taskQueue = randomUUID();
+  const context = { database: undefined, project: { pipelines: [] } };
+  let native, worker, running;
+  afterAll(async () => {
+    worker.shutdown();
+    await running;
+    await Promise.all([native.close(), t.temporal.connection.close(), context.database.close()]);
+  });
+  const database = useDatabase();
+  const t = {
+    ...database,
+    taskQueue,
+    context,
+    temporal: undefined,
+    client: undefined,
+    /** Sets the worker's config, and returns the first pipeline's name. */
+    define(pipelines, folder = undefined) {
+      context.project = parseConfig({ pipelines: [pipelines].flat() }, folder);
+      return context.project.pipelines[0].name;
+    },
+    start: (pipelines, input = {}, options = {}) =>
+      t.client.start({ pipeline: t.define(pipelines), ...input }, options),
+    run: async (pipelines, input = {}, options = {}) => (await t.start(pipelines, input, options)).result(),
+    /** Like `run`, and fails the test unless the run completes. */
+    async load(pipelines, input = {}) {
+      const summary = await t.run(pipelines, input);
+      const failures = [summary, ...summary.downstream].flatMap((step) => step.failures);
+      expect({ status: summary.status, failures }).toEqual({ status: 'completed', failures: [] });
+      return summary;
+    },
+    /** Points the worker at another database or role for the time of `work`. */
+    async through(url, work) {
+      const usual = context.database;
+      context.database = Database.open(url);
+      try {
+        return await work();
+      } finally {
+        await context.database.close();
+        context.database = usual;
+      }
+    },
+  };
+  beforeAll(async () => {
+    context.database = Database.open(database.url);
+    native = await NativeConnection.connect({ address });
+    worker = await createWorker(context, { connection: native, namespace: 'default', taskQueue });
+    running = worker.run();
+    t.temporal = new Client({ connection: await Connection.connect({ address }) });
+    t.client = new BackfillClient(t.temporal, { taskQueue });
+  });
+  return t;
+}
+
+export const JAN_1 = { from: '2025-01-01', to: '2025-01-01' };
+export const JAN_1_TO_3 = { from: '2025-01-01', to: '2025-01-03' };
+
+/** A daily pipeline that copies `src` to `dst`, by their column `day`. */
+export function copyDaily(target = {}, rest = {}) {
+  return {
+    name: 'copy',
+    window: { column: 'day', every: 'day' },
+    source: { sql: 'select * from src where day >= :start and day < :end' },
+    target: { table: 'dst', ...target },
+    ...rest,
+  };
+}
+
+export const QUICK_RETRY = { initialInterval: '20 ms', maximumAttempts: 4 };
