@@ -14,8 +14,17 @@ const anyOf = (paths) => `^src/(${paths.join('|')})`;
 
 const oneWay = layers.flatMap((layer, depth) =>
   layer.flatMap((own) => {
-    const barred = [...layers.slice(0, depth).flat(), ...layer.filter((other) => other !== own), 'workflows/'];
-    return { name: 'imports-point-down', severity: 'error', from: { path: anyOf([own]) }, to: { path: anyOf(barred) } };
+    const barred = [
+      ...layers.slice(0, depth).flat(),
+      ...layer.filter((other) => other !== own),
+      'workflows/',
+    ];
+    return {
+      name: 'imports-point-down',
+      severity: 'error',
+      from: { path: anyOf([own]) },
+      to: { path: anyOf(barred) },
+    };
   }),
 );
 

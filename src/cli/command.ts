@@ -1,0 +1,35 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { Session, type GlobalOptions } from './session';
+
+export type Register = (program: Command) => void;
+
+/** Gives a command its example and its action, which returns the exit status. */
+export function perform<Options>(
+  command: Command,
+  example: string,
+  action: (session: Session, options: Options, ...args: string[]) => Promise<number>,
+): void {
+  command.addHelpText('after', `\nExample:\n  ${example}`).action(async () => {
+    const session = new Session(command.optsWithGlobals<GlobalOptions>());
+    await session.run(() => action(session, command.opts() as Options, ...command.args));
+  });
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Write a whole number.');
+  return Number(text);
+}
+
+/** Resolves at the first SIGINT or SIGTERM. The second one ends the process at once. */
+export function interruption(): Promise<void> {
+  return new Promise((resolve) => {
+    let interrupted = false;
+    const listener = (): void => {
+      if (interrupted) process.exit(130);
+      // npm passes a terminal's Ctrl-C on to its child, which has had it already.
+      setTimeout(() => (interrupted = true), 500).unref();
+      resolve();
+    };
+    process.on('SIGINT', listener).on('SIGTERM', listener);
+  });
+}

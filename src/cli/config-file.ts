@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { createJiti } from 'jiti';
+import { BackfillError, messageOf } from '../errors';
+import { parseConfig } from '../pipeline/project';
+import type { Project } from '../pipeline/schema';
+import { PACKAGE_ROOT } from './version';
+
+const NAMES = ['ts', 'mts', 'js', 'mjs'].map((extension) => `backfill.config.${extension}`);
+
+/** The file that `--config` names, or else the one in the current folder, if there is one. */
+export function findConfigFile(given: string | undefined): string | undefined {
+  if (given !== undefined) {
+    if (!existsSync(given))
+      throw new BackfillError('bad_config', `there is no config file ${given}; correct --config`);
+    return resolve(given);
+  }
+  const found = NAMES.filter((name) => existsSync(name));
+  if (found.length > 1)
+    throw new BackfillError(
+      'bad_config',
+      `this folder has ${found.join(' and ')}; remove one, or choose with --config`,
+    );
+  return found[0] && resolve(found[0]);
+}
+
+export async function loadConfigFile(file: string): Promise<Project> {
+  // The alias lets a config import the package when the CLI is installed globally.
+  const jiti = createJiti(file, {
+    alias: { 'temporal-backfill': join(PACKAGE_ROOT, 'dist', 'index.js') },
+    fsCache: false,
+    interopDefault: true,
+  });
+  const config = await jiti.import(file, { default: true }).catch((error: unknown) => {
+    const reason = messageOf(error).split('\nRequire stack:')[0]!;
+    throw new BackfillError('bad_config', `cannot load ${file}: ${reason}`);
+  });
+  if (typeof config !== 'object' || config === null || !('pipelines' in config)) {
+    throw new BackfillError(
+      'bad_config',
+      `${file} exports no pipelines; write export default { pipelines: [ … ] }`,
+    );
+  }
+  return parseConfig(config, dirname(file));
+}

@@ -1,0 +1,46 @@
+import { WorkflowNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
+import { BackfillError } from '../errors';
+import { WORKFLOW_TYPE } from '../protocol';
+import { names } from '../text';
+
+/** The latest workflow with this id, if there is one. Refuses a live one that is no backfill. */
+export async function describeWorkflow(
+  client: Client,
+  runId: string,
+): Promise<WorkflowExecutionDescription | undefined> {
+  const found = await client.workflow
+    .getHandle(runId)
+    .describe()
+    .catch((error: unknown) =>
+      error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error as Error),
+    );
+  if (found && found.type !== WORKFLOW_TYPE) {
+    throw new BackfillError(
+      'bad_input',
+      `${names([runId])} is a workflow of type ${found.type}, not a backfill; check the id`,
+    );
+  }
+  return found;
+}
+
+export async function requireWorkflow(client: Client, runId: string): Promise<WorkflowExecutionDescription> {
+  const found = await describeWorkflow(client, runId);
+  if (found) return found;
+  throw new BackfillError(
+    'bad_input',
+    `there is no run ${names([runId])}; backfill history PIPELINE lists the ids`,
+  );
+}
+
+export function isLive(workflow: WorkflowExecutionDescription): boolean {
+  return workflow.status.name === 'RUNNING';
+}
+
+/** Whether any worker has asked this queue for work in the last minutes. */
+export async function hasWorkers(client: Client, name: string): Promise<boolean> {
+  const { pollers } = await client.workflowService.describeTaskQueue({
+    namespace: client.options.namespace,
+    taskQueue: { name },
+  });
+  return pollers.length > 0;
+}

@@ -1,0 +1,128 @@
+import { dirname, join, resolve } from 'node:path';
+import type { Client, DataConverter } from '@temporalio/client';
+import { BackfillError } from '../errors';
+import { findLocalServers, startLocalPostgres, startLocalTemporal } from '../local';
+import type { Project } from '../pipeline/schema';
+import { Database, databaseFromEnvironment } from '../postgres/database';
+import { findConfigFile, loadConfigFile } from './config-file';
+import { Output } from './output';
+import {
+  configuredTemporal,
+  connectClient,
+  isTemporalFault,
+  temporalUnreachable,
+  type TemporalSettings,
+} from './temporal';
+
+export interface GlobalOptions {
+  config?: string;
+  json?: boolean;
+}
+
+/** All that a command may need, each found or started only when it is asked for. */
+export class Session {
+  readonly output: Output;
+  readonly configFile: string | undefined;
+  private loaded: Promise<Project> | undefined;
+  private opened: Database | undefined;
+  private settings: TemporalSettings | undefined;
+  private connected: Client | undefined;
+
+  constructor(readonly options: GlobalOptions) {
+    this.output = new Output(options.json ?? false);
+    this.configFile = findConfigFile(options.config);
+  }
+
+  /** What file paths are relative to. */
+  get folder(): string {
+    return this.configFile ? dirname(this.configFile) : process.cwd();
+  }
+
+  /** Where the local servers keep their data. */
+  get home(): string {
+    return join(this.folder, '.backfill');
+  }
+
+  project(): Promise<Project> {
+    if (!this.configFile) {
+      throw new BackfillError(
+        'bad_config',
+        'there is no backfill.config.ts in this folder; name one with --config, or create one with backfill init',
+      );
+    }
+    return (this.loaded ??= loadConfigFile(this.configFile));
+  }
+
+  /** Whether the environment names a database. The config goes first, since it may set variables. */
+  async hasConfiguredDatabase(): Promise<boolean> {
+    if (this.configFile) await this.project();
+    this.opened ??= databaseFromEnvironment();
+    return this.opened !== undefined;
+  }
+
+  /** The configured database, or else the local one. It has answered by the time this returns. */
+  async database(): Promise<Database> {
+    if (!(await this.hasConfiguredDatabase())) {
+      // Workers elsewhere could take the run's activities, and would write to another database.
+      if (configuredTemporal())
+        throw new BackfillError(
+          'bad_config',
+          'Temporal is configured but the database is not; set DATABASE_URL too',
+        );
+      this.opened = Database.open((await startLocalPostgres(this.home, this.output.note)).url);
+    }
+    await this.opened!.use((db) => db.execute('select'));
+    return this.opened!;
+  }
+
+  /** The configured Temporal, or else the local one. With `start: false`, only a local one that is running. */
+  async temporal({ start = true } = {}): Promise<TemporalSettings> {
+    if (this.configFile) await this.project();
+    if ((this.settings ??= configuredTemporal())) return this.settings;
+    const local = start
+      ? await startLocalTemporal(this.home, this.output.note)
+      : (await findLocalServers(this.home)).temporal;
+    if (!local)
+      throw new BackfillError(
+        'unreachable',
+        'no Temporal is configured and the local one is not running; set TEMPORAL_ADDRESS, or start it with backfill dev',
+      );
+    return (this.settings = {
+      connection: { address: local.address },
+      namespace: 'default',
+      uiUrl: local.uiUrl,
+    });
+  }
+
+  async client(options?: { start: boolean }): Promise<Client> {
+    return (this.connected ??= await connectClient(await this.temporal(options), await this.dataConverter()));
+  }
+
+  async dataConverter(): Promise<DataConverter | undefined> {
+    const converter = this.configFile ? (await this.project()).dataConverter : undefined;
+    if (!converter) return undefined;
+    const [payloadConverterPath, failureConverterPath] = [
+      converter.payloadConverterPath,
+      converter.failureConverterPath,
+    ].map((path) => path && resolve(this.folder, path));
+    return {
+      payloadCodecs: converter.payloadCodecs as DataConverter['payloadCodecs'],
+      payloadConverterPath,
+      failureConverterPath,
+    };
+  }
+
+  /** Runs a command, which returns its exit status. */
+  async run(command: () => Promise<number>): Promise<void> {
+    try {
+      process.exitCode = await command();
+    } catch (error) {
+      throw this.settings && isTemporalFault(error)
+        ? temporalUnreachable(this.settings.connection.address, (error as Error).cause ?? error)
+        : error;
+    } finally {
+      await this.connected?.connection.close();
+      await this.opened?.close();
+    }
+  }
+}
