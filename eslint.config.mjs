@@ -6,7 +6,13 @@ export default defineConfig(
   { ignores: ['dist', '**/.backfill'] },
   js.configs.recommended,
   tseslint.configs.recommended,
-  { rules: { 'no-undef': 'off', eqeqeq: 'error' } },
+  {
+    rules: {
+      'no-undef': 'off',
+      eqeqeq: 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_' }],
+    },
+  },
   {
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.recommendedTypeChecked],

@@ -74,6 +74,8 @@ export interface SourceConfig {
 export interface SqlSourceConfig extends SourceConfig {
   /** One query, with `:start`, `:end` (exclusive), `:key` and `:seed`. */
   sql: string;
+  /** The URL of another PostgreSQL to read from. Default: the target database. */
+  database?: string;
 }
 
 export type Rows = Iterable<object> | AsyncIterable<object>;

@@ -4,7 +4,7 @@ import { callback, fields, kinds, text } from './fields';
 
 const outsideWindow = z.enum(['fail', 'drop']).default('fail');
 
-const sql = fields({ sql: text, outsideWindow });
+const sql = fields({ sql: text, database: text.optional(), outsideWindow });
 
 const rows = fields({
   rows: callback<FunctionSourceConfig['rows']>(),

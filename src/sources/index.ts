@@ -1,10 +1,10 @@
 import type { Pipeline } from '../pipeline/schema';
 import { FunctionSource } from './function/function-source';
 import type { Source } from './source';
-import { SqlSource } from './sql/sql-source';
+import { openSqlSource } from './sql';
 
 export function openSource(pipeline: Pipeline): Source {
   const { source } = pipeline;
   if ('rows' in source) return new FunctionSource(source, pipeline.retry.nonRetryableErrorTypes);
-  return new SqlSource(source);
+  return openSqlSource(source, pipeline);
 }

@@ -17,6 +17,8 @@ export interface Reading {
   seed: number;
   /** The window's key is a stand-in, because the reading is only about the source's shape. */
   anyKey?: boolean;
+  /** Read the input in another order, to show whether the result depends on it. */
+  reorder?: boolean;
 }
 
 export interface FillRequest extends Reading {
