@@ -23,3 +23,20 @@ test('flights: 90 days of real flights load, and a rerun changes nothing', async
     '(90,20000,154078)',
   ]);
 });
+
+test('crm: a paging, repeating, rate-limited API is upserted once for each contact', async () => {
+  const { status, stdout } = await demo('crm');
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/absorbed \d+ repeated rows[^]*refused [1-9]/)]);
+  expect(await t.dump('(select stage, count(*) from contacts group by 1)')).toEqual([
+    '(customer,40)',
+    '(lead,460)',
+  ]);
+});
+
+test('new-column: a live table is filled by id range, and loses none of its changes', async () => {
+  const { status, stdout } = await demo('new-column');
+  expect([status, stdout]).toEqual([
+    0,
+    expect.stringContaining(': 0 are lost, and 0 rows have a wrong domain'),
+  ]);
+});

@@ -66,6 +66,8 @@ export async function buildPartition(
     }),
     ...(blueprint.fullIdentity ? [`alter table ${sql} replica identity full`] : []),
     ...(blueprint.comment === null ? [] : [`comment on table ${sql} is ${literal(blueprint.comment)}`]),
+    // A small sample serves until autovacuum, which the new rows set off, takes a full one.
+    'set local default_statistics_target = 10',
     `analyze ${sql}`,
   ]);
   const digest = step.undoForMs > 0 ? await digestRows(db, sql, () => 'true', storedColumns(table)) : null;
