@@ -51,9 +51,7 @@ export async function stageRows(
     RAISE_WORK_MEM,
   ]);
   const filled = await source.fill({ ...work, table, stage: sql, columns: writable });
-  const supplied = filled.columns
-    ? columnNames(filled.columns)
-    : (precedent?.columns ?? columnNames(writable));
+  const supplied = columnNames(filled.columns ?? writable);
   // In the table's order, so that ties between rows break alike however the source orders its columns.
   const columns = writable.filter(({ name }) => supplied.includes(name));
   if (filled.columns) requireColumns(work, supplied, precedent);
