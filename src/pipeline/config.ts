@@ -12,7 +12,7 @@ export interface PipelineConfig {
   name: string;
   /** The slice that one load owns. Default: the whole table. */
   window?: TimeWindowConfig | IdWindowConfig | KeysConfig;
-  source: SqlSourceConfig | FunctionSourceConfig;
+  source: SqlSourceConfig | FileSourceConfig | FunctionSourceConfig;
   target: TargetConfig;
   checks?: ChecksConfig;
   /** What this pipeline reads. `lookback` is how many of its own windows back a rolling read reaches. */
@@ -76,6 +76,43 @@ export interface SqlSourceConfig extends SourceConfig {
   sql: string;
   /** The URL of another PostgreSQL to read from. Default: the target database. */
   database?: string;
+}
+
+export interface FileSourceConfig extends SourceConfig {
+  /**
+   * A glob of CSV, TSV, JSON, JSON Lines or Parquet files, relative to the config file. `{yyyy}`, `{MM}`,
+   * `{dd}`, `{HH}` and `{key}` select a window's files; without them the files are cut into windows.
+   */
+  files: string;
+  /** `{ targetColumn: 'Header in file' }`. With it, headers that match no column are left out. */
+  columns?: Record<string, string>;
+  /** How long to wait for a late file. Default: not at all. */
+  waitFor?: Duration;
+  /** Overrides for what is detected. Those about encoding and values also hold for text in JSON. */
+  csv?: CsvConfig;
+}
+
+export interface CsvConfig {
+  /** Default: whichever of `,`, `;`, tab and `|` splits the header. */
+  separator?: string;
+  /** `false` where a quotation mark is plain text. Default: fields may be quoted. */
+  quote?: false;
+  /** Such as `windows-1250`. Default: UTF-8, UTF-16 or Windows-1252, as the bytes show. */
+  encoding?: string;
+  /** The header's line, from 1, or the fields' names for files without one. Default: detected. */
+  header?: number | readonly string[];
+  /** Lines that start with one of these are not rows, such as `#` or `Total,`. Default: none. */
+  skip?: readonly string[];
+  /** Remove the spaces around unquoted text. Default: only where the header has one after each separator. */
+  trim?: boolean;
+  /** What stands for NULL besides an empty field, such as `NA`. Default: `NULL` and `\N`, outside text. */
+  nulls?: readonly string[];
+  /** The decimal mark. Default: as the file's numbers show. */
+  decimal?: '.' | ',';
+  /** The order in `03/04/2025`. Default: as the file's dates or the window show. */
+  dateOrder?: 'DMY' | 'MDY' | 'YMD';
+  /** What a number in a date column counts: time since 1970, or a spreadsheet's days. Default: refused. */
+  dateNumbers?: 'seconds' | 'milliseconds' | 'spreadsheet';
 }
 
 export type Rows = Iterable<object> | AsyncIterable<object>;

@@ -23,7 +23,7 @@ export interface Reading {
 
 export interface FillRequest extends Reading {
   table: Table;
-  /** An empty temporary table with `columns`, in the connection's open transaction. */
+  /** An empty table with `columns`, in the connection's open transaction. */
   stage: string;
   /** The target's columns that a source may supply. */
   columns: Column[];
@@ -36,6 +36,14 @@ export interface Filled {
   /** The `signature` of what was read. */
   input?: string;
   warnings?: string[];
+}
+
+/** Input that a run reads once, and then cuts into windows. */
+export interface SharedInput {
+  /** Letters and digits, equal on every worker for the same rows. */
+  id: string;
+  /** Stages the rows of all the windows. */
+  fill(request: FillRequest): Promise<Filled>;
 }
 
 export interface SourceColumn {
@@ -53,8 +61,13 @@ export interface Source {
   inspect?(reading: Reading): Promise<string[]>;
   /** The columns from which a missing table is created. */
   describe?(reading: Reading): Promise<SourceColumn[]>;
-  /** Changes when the window's input does, which makes the window stale. */
-  signature?(grid: Grid, window: Window): Promise<string>;
+  /**
+   * Changes when the window's input does, which makes the window stale. It is `loaded`, the `input`
+   * of the window's last load, for as long as that still describes the input.
+   */
+  signature?(grid: Grid, window: Window, loaded?: string | null): Promise<string>;
+  /** The window's input as it is now, if other windows have their rows in it too. `fill` works without. */
+  share?(reading: Reading): Promise<SharedInput | null>;
 }
 
 /** The target column that a source column fills. */

@@ -1,13 +1,13 @@
 import { BackfillError, messageOf } from '../../errors';
 import type { FunctionSourceSettings } from '../../pipeline/source-schema';
-import { serverError, sqlState } from '../../postgres/errors';
+import { sqlState } from '../../postgres/errors';
 import { columnList } from '../../postgres/rows';
-import type { Column } from '../../postgres/table';
 import { names } from '../../text';
+import { asBadRow } from '../bad-row';
 import { copyField } from '../copy-text';
 import { columnFor, type Filled, type FillRequest, type Source } from '../source';
+import { UnfitValue, valueText } from '../values';
 import { contextOf } from './context';
-import { UnfitValue, valueText } from './values';
 
 const CHUNK_LENGTH = 64 * 1024;
 
@@ -28,7 +28,7 @@ export class FunctionSource implements Source {
     const rows = await db
       .copyIn(`copy ${stage} (${columnList(columns)}) from stdin`, this.chunks(request, supplied))
       .catch((error: unknown) => {
-        throw asBadRow(error, columns);
+        throw asBadRow(error, columns, (line) => (line ? `row ${line}` : 'a row'));
       });
     return { rows, columns: rows === 0 ? null : columns.filter(({ name }) => supplied.has(name)) };
   }
@@ -119,16 +119,4 @@ function line({ columns, grid }: FillRequest, row: Record<string, unknown>, numb
     }
   });
   return `${fields.join('\t')}\n`;
-}
-
-/** COPY tells the place of a bad value only in its context line: `COPY stage, line 3, column amount: "abc"`. */
-function asBadRow(error: unknown, columns: readonly Column[]): unknown {
-  if (!(error instanceof BackfillError) || !sqlState(error).startsWith('22')) return error;
-  const context = /^COPY .*/m.exec(serverError(error)?.where ?? '')?.[0] ?? '';
-  const [, number, rest = ''] = /, \D+(\d+), \S+ (.*)/.exec(context) ?? [];
-  const column = columns.find(({ name }) => rest.startsWith(`${name}:`));
-  const place = `${number ? `row ${number}` : 'a row'}${column ? `, column ${names([column.name])}` : ''}`;
-  return new BackfillError('bad_row', `${place}: ${error.message}; correct the value or the column's type`, {
-    detail: error.detail,
-  });
 }

@@ -1,6 +1,6 @@
 import { types } from 'node:util';
-import type { Column } from '../../postgres/table';
-import { toWallClock } from '../copy-text';
+import type { Column } from '../postgres/table';
+import { toWallClock } from './copy-text';
 
 /** Thrown with the reason why a value cannot reach PostgreSQL as it is. */
 export class UnfitValue extends Error {}
@@ -64,7 +64,8 @@ function jsonText(value: unknown, depth = 0): string {
   return `{${members.map(([name, member]) => `${jsonText(name)}:${jsonText(member, depth + 1)}`).join(',')}}`;
 }
 
-function checked(text: string): string {
+/** Text as it is, unless PostgreSQL would refuse or alter it. */
+export function checked(text: string): string {
   if (text.includes('\0'))
     throw new UnfitValue('PostgreSQL cannot store U+0000 in text; remove it, or use a bytea column');
   if (/\p{Surrogate}/u.test(text))

@@ -1,0 +1,146 @@
+import { BackfillError } from '../../errors';
+import type { FileSourceSettings } from '../../pipeline/source-schema';
+import { windowScope } from '../../postgres/bounds';
+import { countRows, field, sampleRows } from '../../postgres/rows';
+import { count, names } from '../../text';
+import type { Grid, Window } from '../../windows/window';
+import type { Filled, FillRequest, Reading, SharedInput, Source } from '../source';
+import { copyFiles } from './copy-files';
+import { fillIn, Glob, type Listings } from './glob';
+import { contentDigest, digestOf, requireUnchanged, type LandedFile } from './landed-file';
+import { selectFiles, type Selection } from './selection';
+
+interface Found extends Selection {
+  files: LandedFile[];
+  /** The pattern, filled in for each period that has no file. */
+  absent: { pattern: string; ends: number }[];
+}
+
+/** Rows from the files that a pattern selects. */
+export class FileSource implements Source {
+  readonly inDatabase: boolean = false;
+  private readonly glob: Glob;
+  /** For signatures only. A load must see the files as they are after its claim. */
+  private readonly listings: Listings = new Map();
+  private readonly surveyed = new Map<string, Promise<Found>>();
+
+  constructor(
+    private readonly settings: FileSourceSettings,
+    private readonly folder: string,
+  ) {
+    this.glob = new Glob(settings.files, folder);
+  }
+
+  inspect({ grid, window }: Reading): Promise<string[]> {
+    selectFiles(this.settings.files, grid, window);
+    return Promise.resolve([]);
+  }
+
+  async fill(request: FillRequest): Promise<Filled> {
+    const { db, grid, window, stage } = request;
+    const found = await this.require(request);
+    const filled = await this.read(request, found);
+    if (!found.shared) return filled;
+    const others = await db.execute(`delete from ${stage} s where not (${windowScope(grid, window)('s')})`);
+    return { ...filled, rows: filled.rows - others };
+  }
+
+  async share(reading: Reading): Promise<SharedInput | null> {
+    if (!selectFiles(this.settings.files, reading.grid, reading.window).shared) return null;
+    const found = await this.require(reading);
+    const { key, span } = found.cover;
+    const id = digestOf([await contentDigest(found.files), `${span?.lo} ${span?.hi} ${key}`]);
+    return { id, fill: (request) => this.read(request, found) };
+  }
+
+  /** `stamps:content`. Bytes are read only where the stamps differ, as they do for a copy or on another machine. */
+  async signature(grid: Grid, window: Window, loaded?: string | null): Promise<string> {
+    const selection = selectFiles(this.settings.files, grid, window);
+    const id = JSON.stringify(selection.parts);
+    if (!this.surveyed.has(id)) this.surveyed.set(id, this.find(selection, this.listings));
+    try {
+      const { files } = await this.surveyed.get(id)!;
+      // Files that were archived after their load have not changed.
+      if (loaded && (files.length === 0 || loaded.startsWith(stampsOf(files)))) return loaded;
+      const content = await contentDigest(files);
+      return loaded?.endsWith(`:${content}`) ? loaded : `${stampsOf(files)}:${content}`;
+    } catch (error) {
+      // The window turns stale, and its load then reports the cause without holding up the others.
+      if (error instanceof BackfillError) return 'unreadable';
+      throw error;
+    }
+  }
+
+  private async find(selection: Selection, listings: Listings): Promise<Found> {
+    const files = new Map<string, LandedFile>();
+    const absent: Found['absent'] = [];
+    for (const { values, ends } of selection.parts) {
+      const matches = await this.glob.find(values, listings);
+      if (matches.length === 0) absent.push({ pattern: fillIn(this.settings.files, values), ends });
+      for (const file of matches) files.set(file.path, file);
+    }
+    return { ...selection, files: [...files.values()], absent };
+  }
+
+  private async require({ grid, window }: Reading): Promise<Found> {
+    const found = await this.find(selectFiles(this.settings.files, grid, window), new Map());
+    if (found.files.length > 0) return found;
+    throw new BackfillError(
+      'source_missing',
+      `no file matches ${describe(found.absent)} in ${this.folder}; supply it, correct source.files, or ${this.settings.waitFor ? 'raise' : 'set'} source.waitFor if it comes late`,
+    );
+  }
+
+  private async read(request: FillRequest, found: Found): Promise<Filled> {
+    const { files, period } = found;
+    const copy = async (): Promise<Filled> => {
+      const ordered = request.reorder ? files.toReversed() : files;
+      const filled = await copyFiles(request, this.settings, ordered, period);
+      return { ...filled, input: `${stampsOf(files)}:${await contentDigest(files)}` };
+    };
+    // Also after a fault: half a line is no fault of a file that is still being written.
+    const filled = await copy().finally(() => requireUnchanged(files, request.db.signal));
+    const gaps = found.absent.filter(({ ends }) => ends <= Date.now());
+    if (gaps.length > 0)
+      filled.warnings?.push(`no file matches ${describe(gaps)}; the window has the rows of its other files`);
+    return found.shared && filled.columns ? this.removeStrays(request, found, filled) : filled;
+  }
+
+  /** No window would take a row without a value to place it by, or one in the file of another period. */
+  private async removeStrays(request: FillRequest, { cover, files }: Found, filled: Filled): Promise<Filled> {
+    const { db, grid, stage } = request;
+    const placing = [grid.column, grid.keyColumn].filter((name) => name !== null);
+    const where =
+      files.length === 1 ? files[0]!.name : `${files[0]!.name} and ${count(files.length - 1, 'other file')}`;
+    const lacking = placing.find((name) => !filled.columns!.some((column) => column.name === name));
+    if (lacking) {
+      throw new BackfillError(
+        'schema_mismatch',
+        `${where}: there is no column ${names([lacking])}, which places a row in its window; name its header in source.columns`,
+      );
+    }
+    const stray = (alias: string): string =>
+      `(${windowScope(grid, cover)(alias)} and (${placing.map((name) => field(alias, { name })).join(', ')}) is not null) is not true`;
+    const amount = await countRows(db, stage, stray);
+    if (amount === 0) return filled;
+    const problem = `${count(amount, 'row')} with no value in ${names(placing)}${cover.span || cover.key !== null ? ", or with one that the file's name does not cover" : ''}`;
+    if (this.settings.outsideWindow === 'fail') {
+      throw new BackfillError(
+        'outside_window',
+        `${where}: there ${amount === 1 ? 'is' : 'are'} ${problem}; correct the file, or set source.outsideWindow to 'drop'`,
+        { detail: await sampleRows(db, `select * from ${stage} s where ${stray('s')}`) },
+      );
+    }
+    await db.execute(`delete from ${stage} s where ${stray('s')}`);
+    const warnings = [...(filled.warnings ?? []), `${where}: dropped ${problem}`];
+    return { ...filled, rows: filled.rows - amount, warnings };
+  }
+}
+
+function stampsOf(files: readonly LandedFile[]): string {
+  return digestOf(files.map(({ stamp }) => stamp));
+}
+
+function describe(absent: Found['absent']): string {
+  return absent[0]!.pattern + (absent.length > 1 ? ` or ${absent.length - 1} more like it` : '');
+}

@@ -1,0 +1,156 @@
+import type { Column } from '../../../postgres/table';
+import { UnfitValue, valueText } from '../../values';
+import { mismatch } from '../headers';
+import { MAX_DEPTH } from '../limits';
+import { badRow, Numeral, type Cell, type Opening, type Row, type Sheet } from '../sheet';
+import { countLines, splitText, type Splitter, type TextFile } from './text';
+
+// Values are cut from the text, because JSON.parse would round 9007199254740993 and turn 1.50 into 1.5.
+
+/** An array of objects, or objects one after another, as in JSON Lines. */
+export function openJson(opening: Opening, text: TextFile): Sheet {
+  const { file, headers } = opening;
+  const seen = new Set<Column>();
+  return {
+    columns: headers.columns,
+    seen,
+    separator: ',',
+    unit: 'line',
+    async *read() {
+      const splitter = new JsonSplitter(opening, seen);
+      yield* splitText(file, text, splitter);
+      if (splitter.rows === 0) return;
+      headers.requireRenamed(file, [...seen]);
+      if (seen.size === 0) throw mismatch(file, 'has only empty objects; give each row its fields');
+    },
+  };
+}
+
+const KEYS_KEPT = 10_000;
+
+class JsonSplitter implements Splitter<Row> {
+  line = 1;
+  rows = 0;
+  private inArray = false;
+  /** The places among the columns that a key fills, by its raw text. */
+  private readonly places = new Map<string, number[]>();
+
+  constructor(
+    private readonly opening: Opening,
+    private readonly seen: Set<Column>,
+  ) {}
+
+  split(text: string, last: boolean, into: Row[]): number {
+    const between = /[\s,]*/y;
+    let at = 0;
+    for (;;) {
+      between.lastIndex = at;
+      this.line += countLines(between.exec(text)![0]);
+      at = between.lastIndex;
+      if (at === text.length) break;
+      if (text[at] === (this.inArray ? ']' : '[')) {
+        this.inArray = !this.inArray;
+        at++;
+        continue;
+      }
+      if (text[at] !== '{')
+        throw this.refuse(
+          'expected a JSON object; give an array of objects, or one object a line',
+          text.slice(at, at + 300),
+        );
+      const found = partsOf(text, at);
+      if (found === 'deep') throw this.refuse(`the row is nested over ${MAX_DEPTH} deep; flatten it`);
+      if (!found && last)
+        throw this.refuse('the object is never closed, so the file may be cut short; send it again');
+      if (!found) break;
+      const raw = text.slice(at, found.end);
+      into.push(this.rowOf(raw, found.parts));
+      this.line += countLines(raw);
+      at = found.end;
+    }
+    if (last && this.inArray)
+      throw this.refuse('the array is never closed, so the file is cut short; send it again');
+    return at;
+  }
+
+  private rowOf(raw: string, parts: string[]): Row {
+    try {
+      JSON.parse(raw);
+    } catch {
+      throw this.refuse('the object is not valid JSON; correct it', raw);
+    }
+    const { file, headers, timeZone } = this.opening;
+    const cells = new Array<Cell>(headers.columns.length);
+    for (let at = 0; at + 1 < parts.length; at += 2) {
+      for (const place of this.placesOf(parts[at]!)) {
+        const [column, value] = [headers.columns[place]!, parts[at + 1]!];
+        try {
+          if (cells[place] !== undefined)
+            throw new UnfitValue('the object has two fields for it; remove one');
+          cells[place] = cellOf(value, column, timeZone);
+        } catch (error) {
+          throw error instanceof UnfitValue
+            ? badRow(file, `line ${this.line}`, error.message, { column, value })
+            : error;
+        }
+      }
+    }
+    this.rows++;
+    return { line: this.line, cells };
+  }
+
+  private placesOf(key: string): number[] {
+    const known = this.places.get(key);
+    if (known) return known;
+    const { file, headers } = this.opening;
+    const columns = headers.require(file, JSON.parse(key) as string);
+    for (const column of columns) this.seen.add(column);
+    const places = columns.map((column) => headers.columns.indexOf(column));
+    if (this.places.size < KEYS_KEPT) this.places.set(key, places);
+    return places;
+  }
+
+  private refuse(problem: string, value?: string): Error {
+    return badRow(this.opening.file, `line ${this.line}`, problem, { value });
+  }
+}
+
+/** The raw items of the array at `from`, or an object's keys and values in turn. Null if it does not end. */
+function partsOf(text: string, from: number): { parts: string[]; end: number } | 'deep' | null {
+  const parts: string[] = [];
+  let start = from + 1;
+  let depth = 0;
+  for (let at = from; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') {
+      for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === '\\') at++;
+    } else if (character === '{' || character === '[') {
+      if (++depth > MAX_DEPTH) return 'deep';
+    } else if (character === '}' || character === ']') {
+      if (--depth > 0) continue;
+      const part = text.slice(start, at).trim();
+      return { parts: part ? [...parts, part] : parts, end: at + 1 };
+    } else if (depth === 1 && (character === ',' || character === ':')) {
+      parts.push(text.slice(start, at).trim());
+      start = at + 1;
+    }
+  }
+  return null;
+}
+
+function cellOf(raw: string, column: Column, timeZone: string): Cell {
+  if (raw === 'null') return null;
+  if (/^jsonb?$/.test(column.typeName)) return raw;
+  if (raw.startsWith('"')) return JSON.parse(raw) as string;
+  if (column.category === 'A' && raw.startsWith('['))
+    return valueText(itemsOf(raw, /^_jsonb?$/.test(column.typeName)), column, timeZone);
+  return /^[-\d]/.test(raw) ? new Numeral(raw) : raw;
+}
+
+function itemsOf(array: string, json: boolean): unknown[] {
+  return (partsOf(array, 0) as { parts: string[] }).parts.map((raw): unknown => {
+    if (raw === 'null') return null;
+    if (json) return raw;
+    return raw.startsWith('[') ? itemsOf(raw, json) : raw.startsWith('"') ? JSON.parse(raw) : raw;
+  });
+}

@@ -1,0 +1,143 @@
+import { open } from 'node:fs/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { brotliDecompressSync, gunzipSync } from 'node:zlib';
+import { decompress as unzstd } from 'fzstd';
+import type { AsyncBuffer, Compressors, FileMetaData } from 'hyparquet' with { 'resolution-mode': 'import' };
+import { BackfillError, messageOf } from '../../../errors';
+import { UnfitValue } from '../../values';
+import { mismatch } from '../headers';
+import { unreadable, type LandedFile } from '../landed-file';
+import { MAX_PAGE_BYTES, MAX_ROW_GROUP_BYTES, MAX_ROW_GROUP_VALUES, MIB } from '../limits';
+import { badFile, badRow, type Opening, type Row, type Sheet } from '../sheet';
+import { cellReader, PARSERS, withoutLossyTypes } from './parquet-values';
+
+const BATCH_ROWS = 500;
+const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'ZSTD', 'BROTLI'];
+
+export async function openParquet({ file, headers, timeZone }: Opening): Promise<Sheet> {
+  const parquet = await import('hyparquet');
+  const bytes = bytesOf(file);
+  const metadata = await decoding(file, () => parquet.parquetMetadataAsync(bytes, { geoparquet: false }));
+  const fields = await decoding(file, () => parquet.parquetSchema(metadata).children);
+  const bindings = headers.bind(
+    file,
+    fields.map(({ element }) => element.name),
+  );
+  if (bindings.length === 0)
+    throw mismatch(file, 'has no column of the table; map its columns in source.columns');
+  const wanted = bindings.map(({ index }) => fields[index]!.element.name);
+  requireReadable(file, metadata, wanted);
+  const readers = bindings.map(({ column, index }) => cellReader(fields[index]!, column, timeZone));
+  const compressors = limited(file, {
+    SNAPPY(input, length) {
+      const output = new Uint8Array(length);
+      parquet.snappyUncompress(input, output);
+      return output;
+    },
+    GZIP: (input, length) => new Uint8Array(gunzipSync(input, { maxOutputLength: length + 1 })),
+    BROTLI: (input, length) => new Uint8Array(brotliDecompressSync(input, { maxOutputLength: length + 1 })),
+    ZSTD: (input, length) => unzstd(input, new Uint8Array(length)),
+  });
+  const options = {
+    file: bytes,
+    metadata: withoutLossyTypes(metadata),
+    compressors,
+    parsers: PARSERS,
+    utf8: false,
+  };
+
+  const rowOf = (values: ArrayLike<unknown>[], at: number, line: number): Row => ({
+    line,
+    cells: readers.map((read, index) => {
+      try {
+        return read(values[index]![at]);
+      } catch (error) {
+        throw error instanceof UnfitValue
+          ? badRow(file, `row ${line}`, error.message, { column: bindings[index]!.column })
+          : error;
+      }
+    }),
+  });
+  async function* read(): AsyncGenerator<Row[]> {
+    const scan = await decoding(file, () => parquet.parquetScan({ ...options, columns: wanted }));
+    let rows = 0;
+    for (const range of scan.ranges) {
+      const length = range.rowEnd - range.rowStart;
+      const values: ArrayLike<unknown>[] = [];
+      for (const column of wanted)
+        values.push(await decoding(file, () => scan.readColumn({ column, ...range })));
+      if (values.some((column) => column.length !== length)) throw damaged(file, 'a column lacks rows');
+      for (let from = 0; from < length; from += BATCH_ROWS) {
+        yield Array.from({ length: Math.min(BATCH_ROWS, length - from) }, (_, at) =>
+          rowOf(values, from + at, ++rows),
+        );
+        // Heartbeats must get their turn.
+        await breathe();
+      }
+    }
+    if (BigInt(rows) !== metadata.num_rows) throw damaged(file, 'its row groups do not add up');
+  }
+  return { columns: bindings.map(({ column }) => column), separator: ',', unit: 'row', read };
+}
+
+function bytesOf({ path, name, size }: LandedFile): AsyncBuffer {
+  const slice = async (start: number, end: number): Promise<ArrayBuffer> => {
+    const handle = await open(path);
+    try {
+      const bytes = new Uint8Array(end - start);
+      await handle.read(bytes, 0, bytes.length, start);
+      return bytes.buffer;
+    } finally {
+      await handle.close();
+    }
+  };
+  return {
+    byteLength: size,
+    slice(start, end = size) {
+      if (!(start >= 0 && start <= end && end <= size))
+        return Promise.reject(new Error('it points beyond its end'));
+      return slice(start, end).catch((error: unknown) => Promise.reject(unreadable(name, error)));
+    },
+  };
+}
+
+function requireReadable(file: LandedFile, { row_groups }: FileMetaData, wanted: readonly string[]): void {
+  for (const group of row_groups) {
+    const chunks = group.columns.flatMap(({ meta_data: chunk }) =>
+      chunk && wanted.includes(chunk.path_in_schema[0]!) ? chunk : [],
+    );
+    const foreign = chunks.find(({ codec }) => !CODECS.includes(codec));
+    if (foreign)
+      throw badFile(file, `is compressed with ${foreign.codec}; write it with Snappy, gzip or zstd`);
+    const bytes = chunks.reduce((sum, chunk) => sum + Number(chunk.total_uncompressed_size), 0);
+    const values = chunks.reduce((sum, chunk) => sum + Number(chunk.num_values), 0);
+    if (bytes > MAX_ROW_GROUP_BYTES || values > MAX_ROW_GROUP_VALUES)
+      throw badFile(
+        file,
+        `has a row group of over ${MAX_ROW_GROUP_BYTES / MIB} MiB or ${MAX_ROW_GROUP_VALUES / 1e6} million values; write it with smaller ones`,
+      );
+  }
+}
+
+function limited(file: LandedFile, compressors: Compressors): Compressors {
+  const guarded = Object.entries(compressors).map(([codec, decompress]) => [
+    codec,
+    (input: Uint8Array, length: number) => {
+      if (length <= MAX_PAGE_BYTES) return decompress(input, length);
+      throw badFile(file, `has a page of over ${MAX_PAGE_BYTES / MIB} MiB; write it with smaller ones`);
+    },
+  ]);
+  return Object.fromEntries(guarded) as Compressors;
+}
+
+async function decoding<T>(file: LandedFile, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof BackfillError ? error : damaged(file, messageOf(error));
+  }
+}
+
+function damaged(file: LandedFile, cause: string): BackfillError {
+  return badFile(file, `is cut short, damaged or not Parquet (${cause}); send it again`);
+}

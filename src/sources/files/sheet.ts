@@ -1,0 +1,78 @@
+import { BackfillError } from '../../errors';
+import type { FileSourceSettings } from '../../pipeline/source-schema';
+import type { Column } from '../../postgres/table';
+import { names, shorten } from '../../text';
+import type { Headers } from './headers';
+import type { LandedFile } from './landed-file';
+
+export type CsvSettings = NonNullable<FileSourceSettings['csv']>;
+
+/** A number from a format that has numbers, so that no locale has a say in its text. */
+export class Numeral {
+  constructor(readonly text: string) {}
+}
+
+export type Cell = string | Numeral | null;
+
+export interface Row {
+  line: number;
+  /** One for each of the sheet's columns. */
+  cells: Cell[];
+}
+
+/** Whole lines, one row each, that COPY reads rightly as they are. */
+export interface CleanLines {
+  line: number;
+  lines: number;
+  text: string;
+}
+
+/** A regular expression for the values of a column that need no conversion; null for any text. */
+export type CleanPattern = (column: Column) => string | null;
+
+/** The rows of one file, whatever its format. */
+export interface Sheet {
+  columns: Column[];
+  /** Those of `columns` that the file has, once it is read. Without it, all of them. */
+  seen?: Set<Column>;
+  /** What parts the fields of `CleanLines`. */
+  separator: string;
+  /** What `line` counts. */
+  unit: 'line' | 'row';
+  /** From the start, each time. Without `clean`, it gives only `Row`s. */
+  read(clean?: CleanPattern): AsyncIterable<(Row | CleanLines)[]>;
+}
+
+/** What a format needs to open a file. */
+export interface Opening {
+  file: LandedFile;
+  csv: CsvSettings;
+  headers: Headers;
+  timeZone: string;
+  /** Whether the file may be read ahead to settle its spelling. If not, doubt throws `Unsettled`. */
+  thorough: boolean;
+  warn: (warning: string) => void;
+}
+
+/** The file is not in the plainest spelling, and only the whole of it can tell which one it is in. */
+export class Unsettled extends Error {}
+
+/** `place` is such as `line 3`. */
+export function badRow(
+  { name }: LandedFile,
+  place: string,
+  problem: string,
+  { column, value }: { column?: Column; value?: string } = {},
+): BackfillError {
+  return new BackfillError(
+    'bad_row',
+    `${name}, ${place}${column ? `, column ${names([column.name])}` : ''}: ${problem}`,
+    {
+      detail: value === undefined ? undefined : `found ${JSON.stringify(shorten(value, 200))}`,
+    },
+  );
+}
+
+export function badFile({ name }: LandedFile, problem: string): BackfillError {
+  return new BackfillError('source_error', `${name} ${problem}`);
+}

@@ -1,0 +1,66 @@
+import type { Column } from '../../../postgres/table';
+import { parsePeriod } from '../../../windows/period';
+import { toWallClock } from '../../copy-text';
+import type { Reading } from '../../source';
+import type { Selection } from '../selection';
+import type { Sheet } from '../sheet';
+import { readDate, type DateOrder } from './dates';
+import { kindOf } from './kinds';
+import { readNumber, type DecimalMark } from './numbers';
+
+/** The columns whose spelling the file itself shows. */
+export interface Evidence {
+  marks: Map<Column, DecimalMark>;
+  orders: Map<Column, DateOrder>;
+}
+
+/**
+ * Reads a whole file for values that can be read in only one way, such as `12,5` or `31/01/2025`.
+ * The first settles its column; one that disagrees is then refused when the file is loaded.
+ */
+export async function gatherEvidence(
+  sheet: Sheet,
+  { db, grid }: Reading,
+  period: Selection['period'],
+): Promise<Evidence> {
+  const marks: Evidence['marks'] = new Map();
+  const orders: Evidence['orders'] = new Map();
+  const kinds = sheet.columns.map(kindOf);
+  const placing = sheet.columns.find(({ name }) => name === grid.column);
+  const fitting = new Set<'DMY' | 'MDY'>(period ? ['DMY', 'MDY'] : []);
+  const fits = (date: string): boolean => {
+    const wall = parsePeriod(toWallClock(date, grid.timeZone));
+    return wall !== null && wall.lo < period!.hi && wall.hi > period!.lo;
+  };
+  const weigh = (text: string, index: number): void => {
+    const column = sheet.columns[index]!;
+    if (kinds[index] === 'date') {
+      if (orders.has(column) || /^\d{4}/.test(text)) return;
+      const readings = readDate(text);
+      const { DMY, MDY } = readings;
+      if (readings.shortYear || DMY === MDY) return;
+      if (!DMY || !MDY) orders.set(column, DMY ? 'DMY' : 'MDY');
+      else if (column === placing)
+        for (const order of fitting) if (!fits(readings[order]!)) fitting.delete(order);
+    } else if (kinds[index] === 'integer' || kinds[index] === 'decimal') {
+      if (marks.has(column) || !/[.,]/.test(text)) return;
+      const { '.': point, ',': comma } = readNumber(text);
+      if (!point !== !comma) marks.set(column, point ? '.' : ',');
+    }
+  };
+  for await (const rows of sheet.read()) {
+    db.signal.throwIfAborted();
+    for (const row of rows)
+      if ('cells' in row)
+        row.cells.forEach((cell, index) => typeof cell === 'string' && weigh(cell.trim(), index));
+  }
+  // The window is the weakest witness: a file under the wrong name must not be bent to fit it.
+  if (placing && orders.size === 0 && fitting.size === 1) orders.set(placing, [...fitting][0]!);
+  return { marks, orders };
+}
+
+/** What a column shows, or else what all the others agree on. */
+export function verdict<T>(shown: Map<Column, T> | undefined, column: Column): T | undefined {
+  const all = new Set(shown?.values());
+  return shown?.get(column) ?? (all.size === 1 ? [...all][0] : undefined);
+}
