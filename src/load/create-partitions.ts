@@ -1,4 +1,5 @@
 import type { Connection } from '../postgres/connection';
+import { LIMIT_IDLE_TIME } from '../postgres/locks';
 import { readPartitionTree } from '../postgres/partition-tree';
 import { identifier } from '../postgres/sql';
 import { withBriefLocks } from '../postgres/transaction';
@@ -19,7 +20,7 @@ export async function createPartitions(work: Work, stage: StagedRows): Promise<b
   const { db, table, partitions } = work;
   if (!partitions || stage.rows === 0 || (await findGaps(work, stage, partitions)).length === 0) return false;
   // Makes creators take turns, and holds up neither readers nor writers.
-  await db.execute(`lock table only ${table.sql} in share update exclusive mode`);
+  await db.batch([LIMIT_IDLE_TIME, `lock table only ${table.sql} in share update exclusive mode`]);
   let blocksOthers = false;
   for (let deeper = true; deeper;) {
     deeper = false;

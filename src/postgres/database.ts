@@ -42,6 +42,8 @@ export class Database {
         connectionString: url,
         max: POOL_SIZE,
         keepAlive: true,
+        // The system's default lets a window wait two hours for a server that has vanished.
+        keepAliveInitialDelayMillis: 10_000,
         fallback_application_name: 'backfill',
         Client: PromptClient,
       });
