@@ -107,6 +107,7 @@ async function writeDifferences(
   return change;
 }
 
+<<<<<<< ours
 /** Evaluates `query` once, and returns its rows as SQL to select from. For a few rows, a table costs more than they do. */
 async function listChanges(
   db: Connection,
@@ -129,6 +130,9 @@ async function listChanges(
 }
 
 function pairingKey({ table, stage, key }: Rewrite): Column[] {
+=======
+export function pairingKey({ table, stage, key }: Pick<Rewrite, 'table' | 'stage' | 'key'>): Column[] {
+>>>>>>> theirs
   const wanted = key.length > 0 ? columnNames(key) : table.primaryKey;
   if (wanted.length === 0 || !wanted.every((name) => stage.columns.some((column) => column.name === name)))
     return [];

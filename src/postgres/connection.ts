@@ -25,6 +25,8 @@ export class Connection {
     readonly client: ClientBase,
     /** The database, for messages. */
     readonly name: string,
+    /** Lends a second connection to the same database, for work outside this one's transaction. */
+    readonly aside: <T>(work: (db: Connection) => Promise<T>) => Promise<T>,
   ) {
     client.on('error', this.onError);
   }

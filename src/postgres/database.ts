@@ -63,7 +63,7 @@ export class Database {
     const client = await this.pool
       .connect()
       .catch((error: unknown) => Promise.reject(fromDriver(error, this.name)));
-    const db = new Connection(client, this.name);
+    const db = new Connection(client, this.name, (aside) => this.useUnpooled(aside));
     const cut = (): void => db.abort(signal?.reason);
     signal?.addEventListener('abort', cut);
     try {
@@ -82,7 +82,7 @@ export class Database {
   /** A connection from outside the pool, for work that must not queue behind the loads that it ends. */
   async useUnpooled<T>(work: (db: Connection) => Promise<T>): Promise<T> {
     const client = new PromptClient(this.pool.options);
-    const db = new Connection(client, this.name);
+    const db = new Connection(client, this.name, (aside) => this.useUnpooled(aside));
     try {
       await db.guard(() => client.connect());
       return await work(db);

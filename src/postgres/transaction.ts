@@ -12,6 +12,8 @@ export interface TransactionOptions {
   /** One snapshot for all statements. Default: READ COMMITTED, whatever the server's default is. */
   repeatableRead?: boolean;
   readOnly?: boolean;
+  /** With `repeatableRead`: what `pg_export_snapshot()` returned in a transaction that is still open. */
+  snapshot?: string;
 }
 
 /** Settings that change a query's result or the text of a value, so no server or role may choose them. */
@@ -56,6 +58,7 @@ export async function transaction<T>(
   try {
     await db.batch([
       `begin isolation level ${options.repeatableRead ? 'repeatable read' : 'read committed'}${options.readOnly ? ' read only' : ''}`,
+      ...(options.snapshot ? [`set transaction snapshot ${literal(options.snapshot)}`] : []),
       `select ${settings.join(', ')}`,
     ]);
     const result = await work();

@@ -17,8 +17,8 @@ export interface Reading {
   seed: number;
   /** The window's key is a stand-in, because the reading is only about the source's shape. */
   anyKey?: boolean;
-  /** Read the input in another order, to show whether the result depends on it. */
-  reorder?: boolean;
+  /** Read the input in a forced order, to show whether the result depends on it. */
+  reorder?: 'reverse' | 'forward';
 }
 
 export interface FillRequest extends Reading {
@@ -59,6 +59,8 @@ export interface Source {
   readonly inDatabase: boolean;
   /** Refuses a source that cannot work, before anything is written. Returns warnings. */
   inspect?(reading: Reading): Promise<string[]>;
+  /** Keeps the input as it is for all the fills of `work`, where the target's snapshot does not cover it. */
+  freeze?<T>(reading: Reading, work: () => Promise<T>): Promise<T>;
   /** The columns from which a missing table is created. */
   describe?(reading: Reading): Promise<SourceColumn[]>;
   /**

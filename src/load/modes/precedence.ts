@@ -14,24 +14,37 @@ import { mergeRows, sharesKeys } from './merge';
  * `latestBy` wins, or else that of the later window.
  */
 export async function mergeByPrecedence(load: Load, stage: Stage, inserts: boolean): Promise<Change> {
-  const { db, table, grid, window, latestBy } = load;
+  const { db, table } = load;
   await restageLiveRows(load, stage);
-  if (latestBy) return mergeRows(load, stage, { inserts, wins: isLatest(load, stage, latestBy) });
-  const tableTellsWindow =
-    placesRows(load, stage) && (!window.span || grid.column) && (window.key === null || grid.keyColumn);
-  if (tableTellsWindow)
-    return mergeRows(load, stage, {
-      inserts,
-      wins: sharesKeys(load) ? `(${isFromLaterWindow(load)}) is not true` : 'true',
-    });
+  const rule = { inserts, wins: precedence(load, stage) };
+  if (!needsSuppliers(load, stage)) return mergeRows(load, stage, rule);
 
   const key = namedKey(load);
   const suppliers = new Suppliers(load, key);
   const inTable = `exists (select from ${table.sql} t where ${sameKey('s', 't', key)})`;
   await db.execute(suppliers.forget(`${stage.sql} s where not ${inTable}`));
-  const change = await mergeRows(load, stage, { inserts, wins: `not ${suppliers.hasLater('s')}` });
+  const change = await mergeRows(load, stage, rule);
   await db.execute(suppliers.record(`${stage.sql} s where ${inTable}`));
   return change;
+}
+
+/** When staged row `s` replaces a differing row `t` with its key. */
+export function precedence(load: Load, stage: Stage): string {
+  if (load.latestBy) return isLatest(load, stage, load.latestBy);
+  if (needsSuppliers(load, stage)) return `not ${new Suppliers(load, namedKey(load)).hasLater('s')}`;
+  return sharesKeys(load) ? `(${isFromLaterWindow(load)}) is not true` : 'true';
+}
+
+/** Whether the table's rows tell which window they came from. */
+export function tableTellsWindow(load: Load, stage: Stage): boolean {
+  const { grid, window } = load;
+  return (
+    placesRows(load, stage) && !(window.span && !grid.column) && !(window.key !== null && !grid.keyColumn)
+  );
+}
+
+function needsSuppliers(load: Load, stage: Stage): boolean {
+  return !load.latestBy && !tableTellsWindow(load, stage);
 }
 
 function isLatest(load: Load, { columns, precedent }: Stage, latestBy: Column): string {
