@@ -107,7 +107,6 @@ async function writeDifferences(
   return change;
 }
 
-<<<<<<< ours
 /** Evaluates `query` once, and returns its rows as SQL to select from. For a few rows, a table costs more than they do. */
 async function listChanges(
   db: Connection,
@@ -129,10 +128,7 @@ async function listChanges(
   return { changes: `(select * from unnest(${lists}) u(rel, old_tid, new_tid))`, change };
 }
 
-function pairingKey({ table, stage, key }: Rewrite): Column[] {
-=======
 export function pairingKey({ table, stage, key }: Pick<Rewrite, 'table' | 'stage' | 'key'>): Column[] {
->>>>>>> theirs
   const wanted = key.length > 0 ? columnNames(key) : table.primaryKey;
   if (wanted.length === 0 || !wanted.every((name) => stage.columns.some((column) => column.name === name)))
     return [];
