@@ -9,6 +9,7 @@ import { compare, SMALL_WINDOW } from './diff';
 import type { Load } from './job';
 import { MODES } from './modes';
 import { inTransaction, publishStage } from './publish';
+import { sourceInRun } from './shared-rows';
 import { stageRows, type Stage } from './stage';
 import { buildPartition } from './swap/build';
 import { AS_CONFIGURED, chooseStrategy } from './swap/strategy';
@@ -42,7 +43,9 @@ async function attempt(load: Load): Promise<Receipt | undefined> {
   const next = await inTransaction(load, async () => {
     const { token, receipt } = await claimWindow(load.db, load, load.reads);
     if (receipt) return receipt;
-    const stage = await stageRows(load, await readPrecedent(load.db, load));
+    const source = await sourceInRun(load);
+    if (typeof source === 'function') return source;
+    const stage = await stageRows({ ...load, source }, await readPrecedent(load.db, load));
     await checkStage(load, stage);
 
     const { mode } = load.pipeline.target;

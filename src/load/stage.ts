@@ -28,12 +28,18 @@ export interface Stage extends StagedRows {
 /** Comparing a window spills to disk under the default of 4 MB. */
 export const RAISE_WORK_MEM = `select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 67108864`;
 
+/** Names and types only, for CREATE TABLE. */
+export function columnDefinitions(columns: readonly Column[]): string {
+  return columns
+    .map(
+      ({ name, type, collation }) => `${identifier(name)} ${type}${collation ? ` collate ${collation}` : ''}`,
+    )
+    .join(', ');
+}
+
 /** A temporary table ends with its transaction: no other attempt sees it, and no crash leaves it behind. */
 export function createStage(sql: string, columns: readonly Column[]): string {
-  const definitions = columns.map(
-    ({ name, type, collation }) => `${identifier(name)} ${type}${collation ? ` collate ${collation}` : ''}`,
-  );
-  return `create temp table ${sql} (${definitions.join(', ')}) on commit drop`;
+  return `create temp table ${sql} (${columnDefinitions(columns)}) on commit drop`;
 }
 
 /** Computes the window's rows into a new stage. Call it inside a transaction. */

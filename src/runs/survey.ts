@@ -122,7 +122,8 @@ export async function conditionsOf(
     const staleLogic = state.fingerprint !== fingerprint;
     const staleInput =
       readers.some((read) => (read(window)?.published ?? 0) > token) ||
-      (source.signature !== undefined && (await source.signature(layout.grid, window)) !== state.input);
+      (source.signature !== undefined &&
+        (await source.signature(layout.grid, window, state.input)) !== state.input);
     conditions.push({ missing: false, failed, partial: state.partial, staleInput, staleLogic });
   }
   return conditions;
