@@ -16,6 +16,9 @@ const OWN_TABLES = `
 /** A run that Temporal terminated, or a repair that was killed, never closes. Its last receipt counts instead. */
 const LAST_ACTIVE = `coalesce(r.closed_at, (select max(at) from _backfill.receipts where run = r.run), r.started_at)`;
 
+/** A run may stay paused for weeks. A repair or an undo cannot pause. */
+const MAY_BE_LIVE = `case r.kind when 'run' then interval '30 days' else interval '1 day' end`;
+
 /** Drops what a closed run no longer needs: its stages, its plan, and undo tables that got no rows. */
 export async function tidyRun(db: Connection, run: number): Promise<void> {
   await dropTables(
@@ -32,7 +35,7 @@ export async function prune(db: Connection): Promise<Pruned> {
   await db.execute(
     `update _backfill.steps s set pruned = true from _backfill.runs r
      where r.run = s.run and not s.pruned and ${LAST_ACTIVE} + s.undo_for < now()
-       and (r.closed_at is not null or ${LAST_ACTIVE} < now() - interval '30 days')`,
+       and (r.closed_at is not null or ${LAST_ACTIVE} + ${MAY_BE_LIVE} < now())`,
   );
   return dropTables(
     db,

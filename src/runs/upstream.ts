@@ -51,9 +51,11 @@ export async function failuresOf(db: Connection, { pipeline, table }: Upstream):
 }
 
 /** Where a touch lies on the reader's axis; null if it may concern any of its windows. */
-export function spanFor(reader: Grid, { timeZone }: Upstream, { grid, span }: Touch): Span | null {
+export function spanFor(reader: Grid, { pipeline, timeZone }: Upstream, { grid, span }: Touch): Span | null {
   // A window without a column only selected the input, and its rows may be anywhere.
   if (!span || !grid.column) return null;
+  // So may those of a repair that went by another column than the pipeline does.
+  if (pipeline && pipeline.window.range?.column !== grid.column) return null;
   if (!isTimeAxis(reader) || !isTimeAxis(grid))
     return reader.axis === grid.axis && reader.column === grid.column ? span : null;
   if (reader.axis === 'wall' && grid.axis === 'wall' && reader.timeZone === timeZone) return span;

@@ -1,0 +1,26 @@
+import { hasLedger } from '../../ledger/migrate';
+import { prune as pruneLedger } from '../../ledger/prune';
+import { count } from '../../text';
+import { perform, type Register } from '../command';
+import { withDatabaseOnly } from '../database-only';
+import { EXIT } from '../exit';
+import type { Session } from '../session';
+
+export const prune: Register = (program) => {
+  const command = program
+    .command('prune')
+    .description('drop expired undo data and orphaned stages now; every run does so too');
+  perform(command, 'backfill prune', execute);
+};
+
+function execute(session: Session): Promise<number> {
+  return withDatabaseOnly(session, async (db) => {
+    const pruned = (await hasLedger(db)) ? await pruneLedger(db) : { tables: 0, bytes: 0 };
+    session.output.result(pruned, [
+      pruned.tables === 0
+        ? `Nothing has expired in ${db.name}.`
+        : `Dropped ${count(pruned.tables, 'table')} from the ledger in ${db.name}, and freed ${(pruned.bytes / 1e6).toFixed(1)} MB.`,
+    ]);
+    return EXIT.ok;
+  });
+}

@@ -1,0 +1,43 @@
+import type { RecordedFailure } from '../ledger/summary';
+import type { Project } from '../pipeline/schema';
+import type { Connection } from '../postgres/connection';
+import type { Table } from '../postgres/table';
+import { findDependents } from '../recovery/dependents';
+import { count } from '../text';
+import { indent, shellWord } from './output';
+import type { Session } from './session';
+
+const FAILURES_SHOWN = 10;
+
+export function describeFailures(failures: readonly (RecordedFailure & { table?: string })[]): string[] {
+  const unlisted = failures.length - FAILURES_SHOWN;
+  return [
+    ...failures
+      .slice(0, FAILURES_SHOWN)
+      .flatMap(({ table, window, code, message, detail }) => [
+        `  ${table ? `${table} ` : ''}${window}: ${message} (${code})`,
+        ...(detail ? [indent(detail, 6)] : []),
+      ]),
+    ...(unlisted > 0 ? [`  and ${count(unlisted, 'more window')}; see --json`] : []),
+    ...(failures.length > 0 ? ['A window that failed is left as it was.'] : []),
+  ];
+}
+
+/** What is left to do once a repair or an undo has changed `tables`. */
+export async function describeAftermath(
+  { options }: Session,
+  db: Connection,
+  project: Project | undefined,
+  tables: readonly Table[],
+): Promise<string[]> {
+  const config = options.config === undefined ? '' : ` --config ${shellWord(options.config)}`;
+  const steps = new Set<string>();
+  for (const table of tables) {
+    for (const { name, kind, through } of await findDependents(db, table, project)) {
+      if (kind === 'materialized view') steps.add(`  refresh materialized view ${name};`);
+      if (kind === 'pipeline' && !through)
+        steps.add(`  backfill run ${shellWord(name)} --only stale --downstream${config}`);
+    }
+  }
+  return steps.size > 0 ? ['To rebuild what was computed from the old rows:', ...steps] : [];
+}

@@ -1,0 +1,146 @@
+import type { Connection } from '../postgres/connection';
+import type { Span, Window } from '../windows/window';
+import type { Slot } from './receipts';
+import { findRun, type Run, type RunKind } from './runs';
+import { readSteps, toWindow, type Step, type WindowRow } from './steps';
+import type { UndoRecord } from './undo-data';
+
+// An undo keeps the step numbers and the labels of the run that it reverts. That is all that links the two.
+
+/** The `input` of an undo. */
+export interface UndoInput {
+  loadId: string;
+}
+
+/** A window that a run changed, with what its receipt keeps for an undo. */
+export interface Write extends Slot {
+  published: string;
+  undo: UndoRecord | null;
+  moved: Span | null;
+}
+
+/** The writes of a run that no undo has reverted, the latest first, and how many others there are. */
+export async function readStandingWrites(
+  db: Connection,
+  run: Run,
+): Promise<{ writes: Write[]; undone: number }> {
+  type Row = WindowRow &
+    Pick<Write, 'ordinal' | 'published' | 'undo'> & { step: number; moved: [string, string] | null };
+  const steps = new Map((await readSteps(db, run.loadId)).map((step) => [step.step, step]));
+  const reverted = await readReverted(db, run.loadId);
+  const rows = await db.rows<Row>(
+    `select step, ordinal, label, key, lo, hi, published, undo,
+       case when moved_lo is not null then json_build_array(moved_lo::text, moved_hi::text) end as moved
+     from _backfill.receipts where run = $1 and outcome = 'written' order by published desc`,
+    [run.run],
+  );
+  const writes = rows
+    .filter(({ step, label }) => !reverted.has(`${step} ${label}`))
+    .map(({ step, ordinal, published, undo, moved, ...window }) => ({
+      step: steps.get(step)!,
+      ordinal,
+      window: toWindow(window),
+      published,
+      undo,
+      moved: moved && { lo: BigInt(moved[0]), hi: BigInt(moved[1]) },
+    }));
+  return { writes, undone: rows.length - writes.length };
+}
+
+export async function isReverted(db: Connection, { step, window }: Slot): Promise<boolean> {
+  return (await readReverted(db, step.loadId, window)).has(`${step.step} ${window.label}`);
+}
+
+/** An undo counts only for the windows in which it has not been undone itself. */
+async function readReverted(db: Connection, loadId: string, only?: Window): Promise<Set<string>> {
+  const undos = await db.rows<{ loadId: string; windows: string[] }>(
+    `select load_id as "loadId", json_agg(step || ' ' || label) as windows from _backfill.runs join _backfill.receipts using (run)
+     where kind = 'undo' and input->>'loadId' = $1 and outcome in ('written', 'unchanged') and label = coalesce($2, label) group by 1`,
+    [loadId, only?.label],
+  );
+  const reverted = new Set<string>();
+  for (const undo of undos) {
+    const redone = await readReverted(db, undo.loadId, only);
+    for (const window of undo.windows) if (!redone.has(window)) reverted.add(window);
+  }
+  return reverted;
+}
+
+/** The steps of the run or repair at the start of a chain of undos. */
+export async function readOriginalSteps(db: Connection, run: Run): Promise<Step[]> {
+  if (run.kind !== 'undo') return readSteps(db, run.loadId);
+  return readOriginalSteps(db, (await findRun(db, (run.input as UndoInput).loadId))!);
+}
+
+export async function hasExpired(db: Connection, { run, step }: Step): Promise<boolean> {
+  return (
+    (await db.execute('select from _backfill.steps where run = $1 and step = $2 and pruned', [run, step])) > 0
+  );
+}
+
+/** Gives the pipeline's window the state that it had before `write`. Returns the state that this replaces. */
+export async function restoreState(
+  db: Connection,
+  { step, ordinal, window }: Write,
+  pipeline: string,
+): Promise<unknown> {
+  const [replaced] = await db.rows<{ state: unknown }>(
+    `delete from _backfill.windows w where root = $1::oid and pipeline = $2 and label = $3
+     returning to_jsonb(w) - 'root' || jsonb_build_object('lo', lo::text, 'hi', hi::text) as state`,
+    [step.root, pipeline, window.label],
+  );
+  await db.execute(
+    `insert into _backfill.windows
+     select w.* from _backfill.receipts r, jsonb_populate_record(null::_backfill.windows, previous || jsonb_build_object('root', r.root::oid::text)) w
+     where r.run = $1 and step = $2 and ordinal = $3 and previous is not null`,
+    [step.run, step.step, ordinal],
+  );
+  return replaced?.state;
+}
+
+export interface Writer {
+  kind: RunKind;
+  runId: string;
+  loadId: string;
+  /** False where it wrote only other windows of the table. */
+  overlaps: boolean;
+}
+
+/** The last run whose change to the table came after `write` and still stands, one that overlaps it first. */
+export async function findLaterWriter(
+  db: Connection,
+  { step, window, published }: Write,
+): Promise<Writer | undefined> {
+  const writers = await db.rows<Writer & { reverts: string | null }>(
+    `select kind, run_id as "runId", load_id as "loadId", case when kind = 'undo' then input->>'loadId' end as reverts,
+       bool_or((s.grid->>'column' is not distinct from $3 and (r.hi <= $4 or r.lo >= $5)
+         and (moved_lo is null or moved_hi <= $4 or moved_lo >= $5)
+         or s.grid->>'keyColumn' is not distinct from $6 and r.key <> $7) is not true) as overlaps
+     from _backfill.receipts r join _backfill.steps s using (run, step) join _backfill.runs using (run)
+     where r.root = $1::oid and published > $2 and outcome = 'written' and load_id <> $8
+     group by 1, 2, 3, 4 order by max(published) desc`,
+    [
+      step.root,
+      published,
+      step.grid.column,
+      window.span?.lo.toString(),
+      window.span?.hi.toString(),
+      step.grid.keyColumn,
+      window.key,
+      step.loadId,
+    ],
+  );
+  const standing = (candidates: typeof writers): Writer | undefined => {
+    const undone = new Set<string>();
+    return candidates.find(({ loadId, reverts }) => {
+      if (undone.has(loadId) || reverts === step.loadId) return false;
+      if (!candidates.some((other) => other.loadId === reverts)) return true;
+      undone.add(reverts!);
+      return false;
+    });
+  };
+  return (
+    standing(writers.filter(({ overlaps }) => overlaps)) ??
+    standing(writers.filter(({ overlaps }) => !overlaps))
+  );
+}

@@ -1,0 +1,56 @@
+import { BackfillError } from '../../errors';
+import { field, rowText } from '../../postgres/rows';
+import { requireColumn, storedColumns, type Column, type Table } from '../../postgres/table';
+import type { Grid } from '../../windows/window';
+import { isPlaced } from '../scope';
+
+const WITH_EQUALITY =
+  /^(bool|int[248]|float[48]|numeric|text|varchar|bpchar|citext|name|uuid|bytea|date|time|timetz|timestamp|timestamptz|interval|inet|cidr|jsonb)$/;
+
+/** Whether the column's own `=` can sort and hash. That of json, xml or point cannot. */
+export function hasEquality({ typeName, category }: Column): boolean {
+  return category === 'E' || WITH_EQUALITY.test(typeName);
+}
+
+/** What makes two rows of one window duplicates, as SQL about a row `t`. */
+export interface Identity {
+  key: Column[];
+  /** The key's values, in a form that can be grouped. */
+  keyValues: string[];
+  /** Those and whatever else must agree. */
+  values: string[];
+  hasNullKey: string;
+  /** The row as text, without the columns that only record how it was loaded. */
+  content: string;
+}
+
+/** `bookkeeping` are the columns in which two copies of a row are expected to differ. */
+export function identityOf(
+  table: Table,
+  grid: Grid,
+  names: readonly string[],
+  bookkeeping: Column[],
+): Identity {
+  if (names.length === 0 || names.includes(''))
+    throw new BackfillError('bad_input', "--key has an empty name; write it like order_id,line or '*'");
+  const described = storedColumns(table).filter((column) => !bookkeeping.includes(column));
+  const wholeRow = names.length === 1 && names[0] === '*';
+  const key = wholeRow ? described : [...new Set(names)].map((name) => requireColumn(table, name, '--key'));
+  const content = rowText('t', described);
+  if (wholeRow) return { key, keyValues: [content], values: [content], hasNullKey: 'false', content };
+
+  const keyValues = key.map((column) =>
+    hasEquality(column) ? field('t', column) : `(${field('t', column)}::text collate "C")`,
+  );
+  const hasNullKey = `(${keyValues.map((value) => `${value} is null`).join(' or ')})`;
+  const values = [
+    ...keyValues,
+    // A NULL does not say which row this is, so only a copy of the row is its duplicate.
+    `case when ${hasNullKey} then ${content} end`,
+    // NULL and infinity share the window of rows that have none, and are not the same time.
+    ...(grid.column
+      ? [`case when not (${isPlaced(grid)('t')}) then ${field('t', { name: grid.column })} end`]
+      : []),
+  ];
+  return { key, keyValues, values, hasNullKey, content };
+}

@@ -1,0 +1,51 @@
+import { field } from '../../postgres/rows';
+import type { Census } from './census';
+import { around } from './places';
+import type { Subject } from './subject';
+
+/** One load's part in a doubled window. Without a load column, all rows count as one load. */
+export interface LoadCount {
+  load: string | null;
+  rows: number;
+  /** Rows whose key another load has too. */
+  shared: number;
+  /** Rows that repeat another row of this load exactly. */
+  copies: number;
+  /** Rows that repeat a key of this load with other values. */
+  variants: number;
+}
+
+/** A column that turns out to differ from row to row must not fill the memory. */
+const MAX_LOADS = 20;
+
+/** By place, and for each with the load that was written first in front. Call it inside `inspect`. */
+export async function countLoads(
+  subject: Subject,
+  { places, doubled }: Census,
+): Promise<Map<string | null, LoadCount[]>> {
+  const { db, table, slicing, identity, loadColumn } = subject;
+  if (doubled.length === 0) return new Map();
+  const load = loadColumn ? `${field('t', loadColumn)}::text` : 'null::text';
+  const values = identity.values.map((_, index) => `v${index}`).join(', ');
+  const scope = around(
+    slicing,
+    places,
+    doubled.map(({ window }) => window),
+  );
+  const rows = await db.rows<{ place: string | null; loads: LoadCount[] }>(
+    `select place::text, to_json((array_agg(to_jsonb(l) - 'place' - 'age' order by load is null desc, age desc, load collate "C"))[:${MAX_LOADS}]) as loads
+     from (
+       select place, load, max(age) as age, sum(rows) as rows, coalesce(sum(rows) filter (where loads > 1), 0) as shared,
+         sum(rows - versions) as copies, sum(versions - 1) as variants
+       from (
+         select place, load, max(age) as age, count(*) as rows, count(distinct content) as versions,
+           count(*) over (partition by place, ${values}) as loads
+         from (select ${places.place} as place, ${load} as load, age(t.xmin) as age, ${identity.content} as content,
+                 ${identity.values.map((value, index) => `${value} as v${index}`).join(', ')}
+               from ${table.sql} t where ${scope}) described
+         group by place, ${values}, load) by_key
+       group by place, load) l
+     group by place`,
+  );
+  return new Map(rows.map(({ place, loads }) => [place, loads]));
+}

@@ -1,0 +1,147 @@
+import { BackfillError } from '../errors';
+import type { RecordedFailure } from '../ledger/summary';
+import type { Connection } from '../postgres/connection';
+import type { Table } from '../postgres/table';
+import { count, names } from '../text';
+import { DAY } from '../windows/duration';
+import type { Window } from '../windows/window';
+import { sum, takeCensus, type Census } from './duplicates/census';
+import { around } from './duplicates/places';
+import { removeSurplus } from './duplicates/remove';
+import { inspect, subjectOf, type Subject, type SubjectRequest } from './duplicates/subject';
+import { isOfLoad, repeatedRows, validateRule, type Rule } from './duplicates/surplus';
+import { Operation } from './operation';
+
+export type RepairRequest = SubjectRequest & Rule;
+
+export interface RepairedWindow {
+  window: Window;
+  before: number;
+  after: number;
+  keys: number;
+}
+
+export interface RepairPlan {
+  subject: Subject;
+  request: RepairRequest;
+  /** Those that lose rows. */
+  windows: RepairedWindow[];
+  warnings: string[];
+}
+
+export interface Repair {
+  /** Null where nothing was written. */
+  runId: string | null;
+  windows: RepairedWindow[];
+  failures: RecordedFailure[];
+}
+
+const UNDO_FOR_MS = 3 * DAY;
+
+/** Works out what a repair would remove. Creates nothing. */
+export async function planRepair(db: Connection, request: RepairRequest): Promise<RepairPlan> {
+  validateRule(request);
+  const subject = await subjectOf(db, request);
+  await refuseInheritance(db, subject.table);
+  return inspect(subject, async () => {
+    const census = await takeCensus(subject);
+    const { places, doubled } = census;
+    const scope = around(
+      subject.slicing,
+      places,
+      doubled.map(({ window }) => window),
+    );
+    const verdicts = await db.rows<{ place: string | null; doomed: number; tied: number }>(
+      `select place::text, count(*)::float8 as doomed, count(*) filter (where tied)::float8 as tied
+       from (${repeatedRows(subject, request, scope, places.place)}) r where doomed group by r.place`,
+    );
+    const doomed = new Map(verdicts.map((verdict) => [verdict.place, verdict.doomed]));
+    const windows = doubled
+      .filter(({ place }) => doomed.has(place))
+      .map(({ window, place, rows, keys }) => ({
+        window,
+        before: rows,
+        after: rows - doomed.get(place)!,
+        keys,
+      }));
+    const totals = {
+      doomed: sum(verdicts, (verdict) => verdict.doomed),
+      tied: sum(verdicts, ({ tied }) => tied),
+    };
+    return { subject, request, windows, warnings: await warningsOf(subject, request, census, totals) };
+  });
+}
+
+/** Each window is judged afresh in its own transaction, so the counts may differ from the plan's. */
+export async function applyRepair(
+  { subject, request, windows }: RepairPlan,
+  onStart: (runId: string) => void,
+): Promise<Repair> {
+  if (windows.length === 0) return { runId: null, windows: [], failures: [] };
+  const { db, table, slicing } = subject;
+  const operation = await Operation.open(db, { kind: 'repair', subject: table.name, input: request });
+  onStart(operation.run.runId);
+  const step = { step: 0, table, grid: slicing.grid, undoForMs: UNDO_FOR_MS };
+  const repaired: RepairedWindow[] = [];
+  for (const slot of await operation.plan(
+    step,
+    windows.map(({ window }) => window),
+  )) {
+    const done = await operation.publish(slot, () => removeSurplus(subject, request, slot));
+    if (done)
+      repaired.push({
+        window: slot.window,
+        before: done.rows + done.removed,
+        after: done.rows,
+        keys: done.keys,
+      });
+  }
+  await operation.close();
+  return { runId: operation.run.runId, windows: repaired, failures: operation.failures };
+}
+
+async function warningsOf(
+  subject: Subject,
+  { dropLoad, keepLatest }: Rule,
+  { places, doubled, nullKeyRows, spread }: Census,
+  { doomed, tied }: { doomed: number; tied: number },
+): Promise<string[]> {
+  const warnings: string[] = [];
+  if (dropLoad !== undefined) {
+    const { rows } = await subject.db.row<{ rows: number }>(
+      `select count(*)::float8 as rows from ${subject.table.sql} t where ${places.inRange} and ${isOfLoad(subject, dropLoad)}`,
+    );
+    if (rows === 0)
+      warnings.push(`no row has the load id ${names([dropLoad])}; backfill audit lists the loads`);
+    if (rows > doomed)
+      warnings.push(
+        `${count(rows - doomed, 'row')} of that load will stay: no other load has their key in their window`,
+      );
+  }
+  const left = sum(doubled, ({ rows, keys }) => rows - keys) - doomed;
+  if (left > 0)
+    warnings.push(`this leaves ${count(left, 'extra row')}; backfill audit suggests a repair for the rest`);
+  if (tied > 0)
+    warnings.push(
+      `${names([keepLatest!])} ties for ${count(tied, 'row')}; the row whose text sorts last is kept`,
+    );
+  if (nullKeyRows > 0)
+    warnings.push(
+      `the key has a NULL in ${count(nullKeyRows, 'row')}; of those, only copies count as duplicates`,
+    );
+  if (spread.keys > 0)
+    warnings.push(
+      `a row in each of several windows is kept for ${count(spread.keys, 'key')}; --every all compares across windows`,
+    );
+  return warnings;
+}
+
+/** An undo inserts through the parent, which would neither route a row back nor keep a child's own columns. */
+async function refuseInheritance(db: Connection, table: Table): Promise<void> {
+  if (table.partitioned || !(await db.execute('select from pg_inherits where inhparent = $1', [table.oid])))
+    return;
+  throw new BackfillError(
+    'schema_mismatch',
+    `other tables inherit from ${table.name}, and an undo could not return their rows to them; repair each of those tables`,
+  );
+}

@@ -1,0 +1,142 @@
+import { BackfillError } from '../../errors';
+import { hasLedger } from '../../ledger/migrate';
+import { prune } from '../../ledger/prune';
+import {
+  hasExpired,
+  readOriginalSteps,
+  readStandingWrites,
+  type UndoInput,
+  type Write,
+} from '../../ledger/reversals';
+import { fenceRun, findRun, recordOutcome, type Run } from '../../ledger/runs';
+import type { Step } from '../../ledger/steps';
+import type { RecordedFailure } from '../../ledger/summary';
+import type { Connection } from '../../postgres/connection';
+import { findTable, type Table } from '../../postgres/table';
+import { names } from '../../text';
+import { Operation } from '../operation';
+import { conflict } from './conflict';
+import { revertWindow, type Revert } from './revert';
+
+export interface UndoOptions {
+  /** Stop the run if it is still open. Default: refuse. */
+  cancel?: boolean;
+  onStart?: (runId: string) => void;
+}
+
+export interface Undo {
+  /** The undo's own; null where nothing was written. */
+  runId: string | null;
+  undone: Run;
+  /** How many windows were put back, how many an earlier undo had, and how many were refused. */
+  windows: { total: number; restored: number; skipped: number; failed: number };
+  /** The tables that changed. */
+  tables: Table[];
+  failures: (RecordedFailure & { table: string })[];
+  warnings: string[];
+}
+
+/** Puts back what a run, a repair or an undo replaced, one window a transaction. Running it again finishes it. */
+export async function undoRun(db: Connection, id: string, options: UndoOptions = {}): Promise<Undo> {
+  const undone = await requireClosedRun(db, id, options.cancel ?? false);
+  await prune(db);
+  const { writes, undone: skipped } = await readStandingWrites(db, undone);
+  const windows = { total: writes.length + skipped, restored: 0, skipped, failed: 0 };
+  const result: Undo = { runId: null, undone, windows, tables: [], failures: [], warnings: [] };
+
+  const tables = new Map<Step, Table>();
+  for (const step of new Set(writes.map((write) => write.step))) {
+    const table = await tableToRestore(db, step);
+    if (!(table instanceof BackfillError)) tables.set(step, table);
+    else {
+      const failure = { table: step.tableName, code: table.code, message: table.message, detail: null };
+      for (const { window } of writes.filter((write) => write.step === step))
+        result.failures.push({ ...failure, window: window.label });
+    }
+  }
+  if (tables.size > 0) {
+    const input: UndoInput = { loadId: undone.loadId };
+    const operation = await Operation.open(db, { kind: 'undo', subject: undone.runId, input });
+    result.runId = operation.run.runId;
+    options.onStart?.(result.runId);
+    await revertAll(operation, await planReverts(db, operation, undone, writes, tables), result);
+    await operation.close();
+  }
+  windows.failed = result.failures.length;
+  return result;
+}
+
+async function requireClosedRun(db: Connection, id: string, cancel: boolean): Promise<Run> {
+  const run = (await hasLedger(db)) ? await findRun(db, id) : undefined;
+  if (!run) {
+    throw new BackfillError(
+      'bad_input',
+      `there is no run ${names([id])} in ${db.name}; give the id that a run, a repair or an undo printed, or a load id`,
+    );
+  }
+  if (run.status !== 'running') return run;
+  // A repair or an undo that was killed has no one to close it.
+  if (run.kind === 'run' && !cancel) {
+    throw new BackfillError(
+      'bad_input',
+      `run ${run.runId} is still running, or was terminated; wait for it, or add --cancel to stop it first`,
+    );
+  }
+  await fenceRun(db, run.run);
+  await recordOutcome(db, run.run, 'cancelled');
+  return run;
+}
+
+/** The step's table under its present name, or why none of the step can be undone. */
+async function tableToRestore(db: Connection, step: Step): Promise<Table | BackfillError> {
+  const unavailable = (cause: string): BackfillError =>
+    new BackfillError('undo_unavailable', `${cause}; load the window again with the former logic`);
+  if (step.undoForMs === 0)
+    return unavailable('its former rows were not kept, because target.undoFor is false');
+  if (await hasExpired(db, step)) return unavailable('its former rows have expired (target.undoFor)');
+  const [found] = await db.rows<{ name: string }>(
+    'select oid::regclass::text as name from pg_class where oid = $1',
+    [step.target],
+  );
+  const table = found && (await findTable(db, found.name));
+  return table ?? conflict(`${step.tableName} has been dropped since; load the window again`);
+}
+
+/** The latest write first, so that rows and unique keys which moved between windows retrace their way. */
+async function planReverts(
+  db: Connection,
+  operation: Operation,
+  undone: Run,
+  writes: readonly Write[],
+  tables: Map<Step, Table>,
+): Promise<Revert[]> {
+  const originals = await readOriginalSteps(db, undone);
+  const reverts: Revert[] = [];
+  for (const [step, table] of tables) {
+    const own = writes.filter((write) => write.step === step);
+    const { pipeline } = originals.find((original) => original.step === step.step)!;
+    const facts = { step: step.step, table, grid: step.grid, undoForMs: step.undoForMs };
+    for (const slot of await operation.plan(
+      facts,
+      own.map(({ window }) => window),
+    )) {
+      const write = own[slot.ordinal]!;
+      reverts.push({ db, table, pipeline, slot, write: { ...write, undo: write.undo! } });
+    }
+  }
+  return reverts.sort((a, b) => Number(b.write.published) - Number(a.write.published));
+}
+
+async function revertAll(operation: Operation, reverts: readonly Revert[], result: Undo): Promise<void> {
+  for (const revert of reverts) {
+    const { table, slot } = revert;
+    const done = await operation.publish(slot, () => revertWindow(revert));
+    if (!done) result.failures.push({ ...operation.failures.at(-1)!, table: table.name });
+    else if (done.kept) result.windows.skipped++;
+    else {
+      result.windows.restored++;
+      if (!result.tables.some(({ oid }) => oid === table.oid)) result.tables.push(table);
+      result.warnings = [...new Set([...result.warnings, ...(done.warnings ?? [])])];
+    }
+  }
+}
