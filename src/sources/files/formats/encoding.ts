@@ -40,7 +40,7 @@ export function decoderFor(encoding: string): Decode {
   if (/^utf-?8$/i.test(encoding)) return utf8Decoder();
   if (/^utf-16[lb]e$/i.test(encoding)) return utf16Decoder(encoding);
   // Node's own decoder reads Windows-1252 as Latin-1 in some releases, which loses the euro sign.
-  const decoder = getDecoder(encoding as Parameters<typeof getDecoder>[0]);
+  const decoder = getDecoder(encoding);
   return (bytes) => upToFault(bytes ? decoder.write(bytes) : (decoder.end() ?? ''));
 }
 
