@@ -109,9 +109,11 @@ export const MIGRATIONS: readonly string[] = [
     columns jsonb,
     rows bigint,
     failure text,
-    primary key (root, pipeline, label)
+    primary key (label, root, pipeline)
   );
-  create index on _backfill.windows (root, pipeline, coalesce(key, ''), coalesce(lo, 0));
+  -- The two indexes share no prefix. A large run outgrows its statistics, and the planner would
+  -- then take either for the other, and read all of a pipeline's windows to find one.
+  create index on _backfill.windows (root, pipeline, coalesce(key, ''), coalesce(lo, 0)) where token is not null;
 
   -- The one grid whose windows may be published side by side in a table.
   create table _backfill.grids (root regclass primary key, grid text not null);

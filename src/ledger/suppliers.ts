@@ -17,7 +17,7 @@ export class Suppliers {
   hasLater(alias: string): string {
     const { span, key } = this.slot.window;
     return `exists (select from _backfill.suppliers o join _backfill.windows w using (root, pipeline, label)
-      where ${this.ours()} and o.key_hash = ${this.hash(alias)} and w.token is not null
+      where ${this.ours()} and o.key_hash = ${this.hash(alias)} and w.fingerprint is not null
         and (coalesce(w.lo, 0), coalesce(w.key, '') collate "C") > (${span?.lo ?? 0}, ${literal(key ?? '')}))`;
   }
 

@@ -70,6 +70,17 @@ export async function prepareJob(
       `target.loadIdColumn ${names([loadIdColumn.name])} is of type ${loadIdColumn.type}; name a text column`,
     );
   }
+  const { range, by } = pipeline.window;
+  const needed = target.mode === 'update' ? [] : [range?.column, by?.column];
+  const generated = table.columns.find(
+    ({ name, generated }) => generated && [...needed, ...[target.key].flat()].includes(name),
+  );
+  if (generated) {
+    throw new BackfillError(
+      'schema_mismatch',
+      `${table.name} generates ${names([generated.name])}, so it has no value until a row is written; use the columns that it is computed from for the window and the key`,
+    );
+  }
   const reads: number[] = [];
   for (const name of upstreamTables) reads.push((await findTable(db, name))?.root ?? 0);
   return {
