@@ -22,7 +22,6 @@ export interface GlobalOptions {
 /** All that a command may need, each found or started only when it is asked for. */
 export class Session {
   readonly output: Output;
-  readonly configFile: string | undefined;
   private loaded: Promise<Project> | undefined;
   private opened: Database | undefined;
   private settings: TemporalSettings | undefined;
@@ -30,7 +29,10 @@ export class Session {
 
   constructor(readonly options: GlobalOptions) {
     this.output = new Output(options.json ?? false);
-    this.configFile = findConfigFile(options.config);
+  }
+
+  get configFile(): string | undefined {
+    return findConfigFile(this.options.config);
   }
 
   /** What file paths are relative to. */
