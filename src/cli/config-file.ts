@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { createJiti } from 'jiti';
 import { BackfillError, messageOf } from '../errors';
 import { parseConfig } from '../pipeline/project';
@@ -22,6 +22,27 @@ export function findConfigFile(given: string | undefined): string | undefined {
       `this folder has ${found.join(' and ')}; remove one, or choose with --config`,
     );
   return found[0] && resolve(found[0]);
+}
+
+/**
+ * A name for a config that is the same in every checkout and image: its path within its package.
+ * Outside a named package it is the absolute path. Schedules store it.
+ */
+export function configIdentity(file: string): string {
+  const path = realpathSync(file).replace(/\.[cm]?[jt]s$/, '');
+  for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
+    const name = packageNameIn(folder);
+    if (name) return [name, ...relative(folder, path).split(sep)].join('/');
+  }
+  return path;
+}
+
+function packageNameIn(folder: string): string | undefined {
+  try {
+    return (JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as { name?: string }).name;
+  } catch {
+    return undefined;
+  }
 }
 
 export async function loadConfigFile(file: string): Promise<Project> {
