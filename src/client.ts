@@ -10,7 +10,7 @@ import {
 } from '@temporalio/client';
 import { BackfillError, messageOf } from './errors';
 import { taskQueueFromEnvironment } from './pipeline/task-queue';
-import { WORKFLOW_TYPE, type RunInput, type RunSummary } from './protocol';
+import { MAX_CONCURRENCY, WORKFLOW_TYPE, type RunInput, type RunSummary } from './protocol';
 import { names } from './text';
 
 export interface BackfillClientOptions {
@@ -58,6 +58,14 @@ export class BackfillClient {
       workflowIdConflictPolicy: 'USE_EXISTING',
       staticSummary: `\`${input.pipeline}\` ${range === '…' ? 'catch-up' : range}`.slice(0, 200),
     });
+    // A live workflow with this id was attached to, and may be one of the application's own.
+    const type = options.id === undefined ? WORKFLOW_TYPE : (await handle.describe()).type;
+    if (type !== WORKFLOW_TYPE) {
+      throw new BackfillError(
+        'bad_input',
+        `${names([handle.workflowId])} is a live workflow of type ${type}, not a backfill; choose another id`,
+      );
+    }
     return new BackfillRun(this.client, handle);
   }
 
@@ -123,8 +131,16 @@ export class BackfillRun {
     return this.known(this.handle.signal('resume'));
   }
 
-  setConcurrency(concurrency: number): Promise<void> {
-    return this.known(this.handle.signal('setConcurrency', concurrency));
+  /** Windows in flight finish, even where they are more than the new number. */
+  async setConcurrency(concurrency: number): Promise<void> {
+    // A signal has no answer, so the workflow could only ignore a bad value.
+    if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY) {
+      throw new BackfillError(
+        'bad_input',
+        `a concurrency of ${concurrency} is not possible; give a whole number from 1 to ${MAX_CONCURRENCY}`,
+      );
+    }
+    await this.known(this.handle.signal('setConcurrency', concurrency));
   }
 
   private async outcome(): Promise<RunSummary> {

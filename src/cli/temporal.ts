@@ -43,13 +43,21 @@ export async function connectClient(
   { connection, namespace }: TemporalSettings,
   dataConverter?: DataConverter,
 ): Promise<Client> {
+  let connected: Connection;
   try {
-    const connected = await Connection.connect({ ...connection, connectTimeout: CONNECT_TIMEOUT });
+    connected = await Connection.connect({ ...connection, connectTimeout: CONNECT_TIMEOUT });
     // Later calls would report a wrong namespace as a missing workflow, or as a failure of the worker.
     await connected.workflowService.describeNamespace({ namespace });
-    return new Client({ connection: connected, namespace, dataConverter });
   } catch (error) {
     throw temporalUnreachable(connection.address, error);
+  }
+  try {
+    return new Client({ connection: connected, namespace, dataConverter });
+  } catch (error) {
+    throw new BackfillError(
+      'bad_config',
+      `cannot load the config's dataConverter: ${messageOf(error).split('\n')[0]}; name JavaScript files that export payloadConverter and failureConverter`,
+    );
   }
 }
 

@@ -3,6 +3,7 @@ import { taskQueueFromEnvironment } from '../../pipeline/task-queue';
 import { interruption, perform, type Register } from '../command';
 import { EXIT } from '../exit';
 import { hostWorker } from '../hosted-worker';
+import { shellWord } from '../output';
 import type { Session } from '../session';
 
 export const dev: Register = (program) => {
@@ -40,7 +41,7 @@ async function serve(session: Session): Promise<number> {
     `Task queue  ${taskQueue}`,
     '',
     `Start a run from the UI's form, or with:`,
-    `  temporal workflow start --address ${connection.address} --task-queue ${taskQueue} --type backfill --input '${input}'`,
+    `  temporal workflow start --address ${connection.address} --task-queue ${shellWord(taskQueue)} --type backfill --input '${input}'`,
     'Ctrl-C stops the worker; backfill dev --stop stops the servers.',
   ]);
   await hosted.runUntil(interrupted);
