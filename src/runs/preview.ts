@@ -1,14 +1,16 @@
+import { hasLedger } from '../ledger/migrate';
+import { prepareJob } from '../load/job';
 import { findPipeline, timeZoneOf } from '../pipeline/project';
 import type { RunRequest } from '../pipeline/run-input';
 import type { Project } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
-import { findTable } from '../postgres/table';
 import { peek, transaction } from '../postgres/transaction';
 import type { RunPreview } from '../protocol';
-import { openSource } from '../sources';
+import { forecastDisk } from './forecast/disk';
+import { forecastStrategies } from './forecast/strategies';
+import { rehearseTable } from './rehearsal';
 import { selectWindows } from './select';
 import { survey } from './survey';
-import { ensureTable, sampleReading } from './target-table';
 
 const WINDOWS_LISTED = 1000;
 
@@ -19,7 +21,7 @@ export interface DryRun {
 }
 
 /** Plans a run and creates nothing: a table that is missing exists only inside a savepoint. */
-export function previewRun(
+export async function previewRun(
   db: Connection,
   project: Project,
   request: RunRequest,
@@ -27,19 +29,23 @@ export function previewRun(
 ): Promise<DryRun> {
   const pipeline = findPipeline(project, request.pipeline);
   const plan = async (): Promise<DryRun> => {
-    const existing = await findTable(db, pipeline.target.table);
-    const warnings =
-      (await openSource(pipeline).inspect?.(sampleReading(db, pipeline, existing, asOf))) ?? [];
-    const table = existing ?? (await ensureTable(db, pipeline, asOf));
-    if (!existing) warnings.push(`${table.name} does not exist; the run would create it`);
+    const { table, warnings } = await rehearseTable(db, project, pipeline, asOf);
+    const job = await prepareJob(db, pipeline);
     const windows = await selectWindows(await survey(db, project, pipeline, table, asOf), request);
     if (request.newestFirst) windows.reverse();
-    const labels = windows.slice(0, WINDOWS_LISTED).map(({ label }) => label);
+    const { strategies, refusals } = await forecastStrategies(db, job, windows);
+    const swaps = strategies.some(({ strategy }) => strategy === 'swap');
+    const disk = await forecastDisk(db, job, { windows, concurrency: request.concurrency, swaps, asOf });
     return {
       total: windows.length,
-      warnings,
-      preview: { windows: labels, strategies: [], stagingBytes: null, undoBytes: null },
+      warnings: [
+        ...warnings,
+        ...refusals.map(({ code, message }) => `windows would fail with ${code}: ${message}`),
+      ],
+      preview: { windows: windows.slice(0, WINDOWS_LISTED).map(({ label }) => label), strategies, ...disk },
     };
   };
+  // An upgrade of the ledger takes a transaction of its own.
+  await hasLedger(db);
   return transaction(db, { timeZone: timeZoneOf(pipeline) }, () => peek(db, plan));
 }
