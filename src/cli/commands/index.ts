@@ -1,23 +1,33 @@
 import type { Register } from '../command';
 import { audit } from './audit';
 import { cancel } from './cancel';
+import { check } from './check';
 import { dev } from './dev';
+import { history } from './history';
+import { init } from './init';
 import { pause, resume } from './pause';
 import { prune } from './prune';
 import { repair } from './repair';
 import { run } from './run';
+import { schedule } from './schedule';
+import { status } from './status';
 import { undo } from './undo';
 import { worker } from './worker';
 
 /** In the order of `--help`. */
 export const COMMANDS: readonly Register[] = [
+  init,
+  check,
   run,
+  status,
+  history,
   cancel,
   pause,
   resume,
   audit,
   repair,
   undo,
+  schedule,
   worker,
   dev,
   prune,
