@@ -18,17 +18,24 @@ import { describeFailure, describeProgress } from './describe';
 import { fanOut, historyIsFull } from './fan-out';
 import { Run, type RunState } from './run';
 
+/** What an execution leaves to the next when it continues as new. */
+interface Handover {
+  /** Temporal passes the same arguments on to the next run of a cron workflow, which must start afresh. */
+  from: string;
+  state: RunState;
+}
+
 /**
  * Loads a pipeline's windows. Signals: `cancel`, `pause`, `resume`, `setConcurrency`. Query: `progress`.
  * Fails if a window failed or the input is bad, with the summary as the failure's first detail.
  */
 export function backfill(input: RunInput): Promise<RunSummary>;
-export async function backfill(input: RunInput, carried?: RunState): Promise<RunSummary> {
+export async function backfill(input: RunInput, carried?: Handover): Promise<RunSummary> {
   const { workflowId, runId, continuedFromExecutionRunId } = workflowInfo();
   // People reuse workflow ids, and a reused one would inherit receipts. The first execution's id is unique.
   const run =
-    continuedFromExecutionRunId && carried
-      ? new Run(carried)
+    continuedFromExecutionRunId && carried?.from === continuedFromExecutionRunId
+      ? new Run(carried.state)
       : Run.start({ runId: workflowId, loadId: runId }, pipelineOf(input));
   listen(run);
   const root = CancellationScope.current();
@@ -44,7 +51,7 @@ export async function backfill(input: RunInput, carried?: RunState): Promise<Run
     await Promise.race([done, condition(() => run.state.cancelled !== null)]);
     if (root.consideredCancelled) run.cancel('temporal');
     if (!run.isOver && (run.state.queue || run.state.upcoming.length > 0))
-      await continueAsNew(input, run.state);
+      await continueAsNew(input, { from: runId, state: run.state } satisfies Handover);
     if (input?.dryRun === true) run.end();
     else await close(run);
     work.cancel();

@@ -3,6 +3,7 @@ import {
   emptySummary,
   MAX_CONCURRENCY,
   MAX_FAILURES_LISTED,
+  WHOLE_RUN,
   type BatchResult,
   type Hold,
   type RunRef,
@@ -121,7 +122,16 @@ export class Run {
   /** Replaces the running counts with the ledger's, where there are any, and gives up what is pending. */
   finish(counted: RunSummary[]): void {
     const { state } = this;
+    const stoppedEarly = this.isOver;
     if (counted.length > 0) state.steps = counted;
+    const lost = state.steps.reduce((sum, { windows }) => sum + windows.pending, 0);
+    if (lost > 0 && !stoppedEarly) {
+      this.failure = {
+        window: WHOLE_RUN,
+        code: 'commit_lost',
+        message: `the database no longer has ${lost} of the windows that it had committed, as after a failover or a crash with synchronous_commit off; run the same range again`,
+      };
+    }
     for (const step of state.steps) {
       step.windows.cancelled += step.windows.pending;
       step.windows.pending = 0;
