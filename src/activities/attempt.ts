@@ -1,5 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { BackfillError, messageOf } from '../errors';
+import { interrupted } from '../runs/batch';
 import type { Attempt } from '../runs/context';
 import { shorten } from '../text';
 
@@ -12,7 +13,9 @@ export async function inActivity<T>(work: (attempt: Attempt) => Promise<T>): Pro
   const heartbeat = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
   try {
     return await work({ number: context.info.attempt, signal: context.cancellationSignal });
-  } catch (error) {
+  } catch (thrown) {
+    // Stopping an attempt cuts its connection, which would read as a database that is down.
+    const error = context.cancellationSignal.aborted ? interrupted() : thrown;
     throw withoutStack(error instanceof ApplicationFailure ? error : toFailure(error));
   } finally {
     clearInterval(heartbeat);

@@ -28,10 +28,7 @@ export async function endTagged(db: Connection, prefix: string): Promise<void> {
 /** Ends earlier attempts at the same task. A frozen worker would keep their locks for ever. */
 export async function endEarlierAttempts(db: Connection, tag: string): Promise<void> {
   const task = tag.slice(0, tag.lastIndexOf('/') + 1);
-  await terminate(db, 'starts_with(application_name, $1) and application_name < $2 collate "C"', [
-    task,
-    tag,
-  ]);
+  await terminate(db, 'starts_with(application_name, $1) and application_name < $2 collate "C"', [task, tag]);
 }
 
 function terminate(db: Connection, condition: string, values: string[], waitMs = 0): Promise<number> {

@@ -68,6 +68,9 @@ export class Batch {
         tally(result, slot, outcome.receipt);
         this.observe(slot.step.pipeline!, slot.window.label, outcome.receipt, performance.now() - started);
       }
+      // Were this worker to freeze in a later window, this one's retry could wait on that window's
+      // locks, ahead of the retry that would end them.
+      if ('again' in outcome && outcome.again === null) break;
       if (
         performance.now() - began > BUDGET_MS ||
         (stopOnTrouble && result.failures.length + result.again.length > 0)
@@ -117,8 +120,7 @@ export class Batch {
     const alone = this.request.count === 1;
     const tag = attemptTag(step.run, step.step, ordinal, alone ? this.attempt.number : 0);
     const stop = new AbortController();
-    const interrupt = (): void =>
-      stop.abort(new BackfillError('interrupted', 'the attempt was stopped', { retryable: true }));
+    const interrupt = (): void => stop.abort(interrupted());
     const overrun = (): void =>
       stop.abort(
         new BackfillError(
@@ -175,6 +177,10 @@ export class Batch {
     if (error.retryable) return { again: null };
     return { receipt: await database.use((db) => recordFailure(db, slot, error)) };
   }
+}
+
+export function interrupted(): BackfillError {
+  return new BackfillError('interrupted', 'the attempt was stopped', { retryable: true });
 }
 
 /** Records that a window has used up its attempts, unless one of them has settled it after all. */

@@ -18,7 +18,8 @@ export function closeRun({ database, project }: RunContext, request: CloseReques
     const steps: RunSummary[] = [];
     for (const step of await readSteps(db, run.loadId)) steps.push(await summarise(db, step));
     // A window that is pending although nothing stopped the run is one whose commit the database lost.
-    const failed = request.failure !== null || steps.some(({ windows }) => windows.failed + windows.pending > 0);
+    const failed =
+      request.failure !== null || steps.some(({ windows }) => windows.failed + windows.pending > 0);
     await recordOutcome(
       db,
       run.run,
