@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+import { dateOf, IDS_PER_DAY, rowsOf, TABLES } from './model.mjs';
+
+const table = (name) => TABLES.find((candidate) => candidate.name === name);
+
+/** Pauses after it has read, so that a load with older rows is often overtaken by one with newer. */
+function query(name) {
+  const { shape, size } = table(name);
+  const series = {
+    shifting: `1 + s.version % 3, ${size} + s.version % 5`,
+    fixed: `1, ${size}`,
+    growing: `1, ${size} + s.version`,
+    log: `1, ${size} + s.version`,
+  }[shape];
+  return {
+    sql: `with s as materialized (select day, version, pg_sleep(pause) from source where day >= :start and day < :end)
+      select day, id, version, (id * 31 + version * 17) % 1000 as amount from (
+        select day, (day - date '${dateOf(0)}') * ${IDS_PER_DAY} + i as id,
+          ${shape === 'log' ? `greatest(i - ${size}, 1)` : 's.version'} as version
+        from s, generate_series(${series}) i) r`,
+  };
+}
+
+const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL, allowExitOnIdle: true });
+pool.on('error', () => undefined);
+
+async function* stream({ start }) {
+  const day = start.slice(0, 10);
+  const { version, pause } = (await pool.query('select * from source where day = $1', [day])).rows[0];
+  await sleep(pause * 1000);
+  for (const row of rowsOf(table('streamed'), Number(day.slice(-2)) - 1, version)) yield { day, ...row };
+}
+
+const pipeline = (name, target, rest = {}) => ({
+  name,
+  window: { column: 'day', every: 'day' },
+  source: query(name),
+  target: { table: name, ...target },
+  // One window may be hit many times over, and should still land.
+  retry: { maximumAttempts: 40, initialInterval: '250 ms', maximumInterval: '2 seconds' },
+  ...rest,
+});
+
+export default {
+  pipelines: [
+    pipeline('rewritten', { strategy: 'rewrite', key: ['id'] }),
+    pipeline('streamed', {}, { source: { rows: stream }, version: process.env.CHAOS_RELEASE }),
+    pipeline('filed', {}, { source: { files: process.env.CHAOS_FILE } }),
+    pipeline('swapped', { strategy: 'swap' }),
+    pipeline('automatic', { undoFor: false }),
+    pipeline('upserted', { mode: 'upsert', key: ['id'] }),
+    pipeline('updated', { mode: 'update', key: ['day', 'id'] }, { version: process.env.CHAOS_RELEASE }),
+    pipeline('appended', { mode: 'append', key: ['day', 'id'] }),
+    pipeline(
+      'derived',
+      {},
+      { source: { sql: 'select * from rewritten where day >= :start and day < :end' }, after: 'rewritten' },
+    ),
+  ],
+};

@@ -1,0 +1,53 @@
+// What each table must hold, worked out here without the product and without SQL.
+//
+// The source is one version number for each day, and it only grows. A window's rows follow from that
+// number, so a reader can tell from the rows alone whether they are one whole version.
+
+export const DAYS = 6;
+export const IDS_PER_DAY = 1_000_000;
+
+/** `shape` says how a window's rows change from one version to the next. */
+export const TABLES = [
+  { name: 'rewritten', shape: 'shifting', size: 40, days: DAYS },
+  { name: 'streamed', shape: 'shifting', size: 40, days: DAYS },
+  { name: 'filed', shape: 'shifting', size: 40, days: DAYS, fromFile: true },
+  { name: 'swapped', shape: 'shifting', size: 40, days: DAYS },
+  // `auto` swaps only windows of over 5,000 rows.
+  { name: 'automatic', shape: 'shifting', size: 5100, days: 2 },
+  { name: 'upserted', shape: 'growing', size: 40, days: DAYS },
+  { name: 'updated', shape: 'fixed', size: 40, days: DAYS },
+  { name: 'appended', shape: 'log', size: 40, days: DAYS },
+  { name: 'derived', shape: 'shifting', size: 40, days: DAYS, upstream: 'rewritten' },
+];
+
+export const dateOf = (day) => `2025-01-0${day + 1}`;
+
+/** Version 0 is the window before its first load. */
+export function rowsOf({ shape, size }, day, version) {
+  if (version === 0 && shape !== 'fixed') return [];
+  const first = shape === 'shifting' ? 1 + (version % 3) : 1;
+  const last = size + { shifting: version % 5, fixed: 0, growing: version, log: version }[shape];
+  return Array.from({ length: last - first + 1 }, (_, index) => {
+    const id = day * IDS_PER_DAY + first + index;
+    const since = shape === 'log' ? Math.max(first + index - size, 1) : version;
+    return { id, version: since, amount: (id * 31 + since * 17) % 1000 };
+  });
+}
+
+// Most tables have no unique index, which would turn a doubled row into an error and hide it.
+export const SCHEMA = `
+  create table source (day date primary key, version int not null, pause float8 not null);
+  insert into source select date '${dateOf(0)}' + d, 1, 0.1 from generate_series(0, ${DAYS - 1}) d;
+  create table rewritten (day date not null, id int not null, version int not null, amount int not null);
+  create table streamed (like rewritten) partition by range (day);
+  create table streamed_default partition of streamed default;
+  create table swapped (like rewritten, primary key (day, id)) partition by range (day);
+  create table automatic (like rewritten) partition by range (day);
+  create index on automatic (id);
+  create table filed (like rewritten);
+  create table upserted (like rewritten);
+  create table updated (like rewritten);
+  create table appended (like rewritten);
+  create table derived (like rewritten);
+  insert into updated select date '${dateOf(0)}' + d, id, 0, id * 31 % 1000
+    from generate_series(0, ${DAYS - 1}) d, generate_series(d * ${IDS_PER_DAY} + 1, d * ${IDS_PER_DAY} + 40) id`;

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { dateOf, DAYS, rowsOf, TABLES } from './model.mjs';
+
+const DAY = `day - date '${dateOf(0)}'`;
+const SERVER_AWAY = /^(08|57P0)/;
+
+/** Reads the tables, and reports each window that is not one whole version, or is older than it was. */
+export class Oracle {
+  reads = 0;
+  /** For each table and day: the newest version that a reader has seen, and that a completed run has vouched for. */
+  #floors = new Map(
+    TABLES.map(({ name }) => [name, { seen: Array(DAYS).fill(0), owed: Array(DAYS).fill(0) }]),
+  );
+  #sums = new Map();
+
+  constructor(cluster, damage) {
+    Object.assign(this, { cluster, damage });
+  }
+
+  /** A run has completed that began when the source had this version. */
+  expect(table, day, version) {
+    const { owed } = this.#floors.get(table.name);
+    owed[day] = Math.max(owed[day], version);
+  }
+
+  async watch(isolation, random, signal) {
+    while (!signal.aborted) {
+      const table = random.pick(TABLES);
+      try {
+        await this.#read(table, isolation, random.between(0, 30));
+      } catch (error) {
+        if (error.severity && !SERVER_AWAY.test(error.code))
+          this.damage('unreadable', `${table.name}: ${error.message}`);
+      }
+      await sleep(20);
+    }
+  }
+
+  /** Compares every row. Without `versions`, any version will do that is new enough. */
+  async compareRows(versions = undefined) {
+    for (const table of TABLES) {
+      await this.#read(table, 'read committed', 0);
+      const all = await this.cluster.sql(
+        `select ${DAY} as day, id, version, amount from ${table.name} order by id`,
+      );
+      for (let day = 0; day < DAYS; day++) {
+        const rows = all.filter((row) => row.day === day);
+        const version = versions?.[day] ?? Math.max(0, ...rows.map((row) => row.version));
+        const wanted = day < table.days ? rowsOf(table, day, version).map((row) => ({ day, ...row })) : [];
+        if (!isDeepStrictEqual(rows, wanted))
+          this.damage('wrong', `${table.name} ${dateOf(day)} does not end as version ${version}`);
+      }
+    }
+  }
+
+  async #read(table, isolation, pauseMs) {
+    const floors = this.#floors.get(table.name);
+    // Only what was known before the snapshot is taken can be held against it.
+    const { seen, owed } = structuredClone(floors);
+    // The snapshot comes before the table is touched, which is when a swap could hide every row.
+    const results = await this.cluster.pool.query(
+      `begin isolation level ${isolation}; select pg_sleep(${pauseMs / 1000});
+       select ${DAY} as day, max(version) as version, count(*)::int as rows,
+         concat_ws(' ', sum(id), sum(version), sum(amount)) as sums from ${table.name} group by 1;
+       commit`,
+    );
+    this.reads++;
+    for (let day = 0; day < table.days; day++) {
+      const { version = 0, rows = 0, sums = '0 0 0' } = results[2].rows.find((row) => row.day === day) ?? {};
+      const whole = this.#sumsOf(table, day, version);
+      const found = `${table.name} ${dateOf(day)} at ${isolation}: ${rows} rows of version ${version}`;
+      if (rows !== whole.rows || sums !== whole.sums)
+        this.damage(rows > whole.rows ? 'doubled' : 'torn', `${found}, which has ${whole.rows}`);
+      else if (version < seen[day]) this.damage('regressed', `${found}, after version ${seen[day]} was seen`);
+      else if (version < owed[day]) this.damage('lost', `${found}, after a run had loaded ${owed[day]}`);
+      floors.seen[day] = Math.max(floors.seen[day], version);
+    }
+  }
+
+  #sumsOf(table, day, version) {
+    const key = `${table.name} ${day} ${version}`;
+    if (!this.#sums.has(key)) {
+      const rows = rowsOf(table, day, version);
+      const sums = ['id', 'version', 'amount'].map((column) =>
+        rows.reduce((sum, row) => sum + row[column], 0),
+      );
+      this.#sums.set(key, { rows: rows.length, sums: sums.join(' ') });
+    }
+    return this.#sums.get(key);
+  }
+}

@@ -1,0 +1,119 @@
+import { once } from 'node:events';
+import { injectFaults } from './injector.mjs';
+import { compareReceipts, findConnections, findLeftovers } from './leftovers.mjs';
+import { TABLES } from './model.mjs';
+import { Oracle } from './oracle.mjs';
+import { randomStream } from './random.mjs';
+import { Recoveries } from './recoveries.mjs';
+import { Traffic } from './traffic.mjs';
+import { within } from './waiting.mjs';
+
+const DRAIN_MS = 240_000;
+const HARM_TO_ROWS = ['doubled', 'torn', 'regressed', 'lost'];
+
+/** One trial: faults under traffic, then the checks of the final state. */
+export class Trial {
+  /** For each kind of damage, how often it was found and the first few instances. */
+  #found = {};
+  #hits = {};
+  #nodeAborts = 0;
+  #faulting = new AbortController();
+
+  constructor(cluster, { seed, faults, control }) {
+    Object.assign(this, { cluster, seed, faults, control });
+    this.oracle = new Oracle(cluster, this.damage);
+    this.traffic = new Traffic(cluster, this.oracle, this.damage);
+    this.recoveries = new Recoveries(cluster.workers);
+  }
+
+  damage = (kind, description) => {
+    const found = (this.#found[kind] ??= { count: 0, examples: [] });
+    if (found.count++ < 5) found.examples.push(description);
+    if (this.control && HARM_TO_ROWS.includes(kind)) this.#faulting.abort();
+  };
+
+  crashed = (worker, status) => {
+    if (worker.abortedByNode) this.#nodeAborts++;
+    else this.damage('crashed', `a worker exited with status ${status}; see ${worker.log}`);
+  };
+
+  async run() {
+    const { cluster, oracle, traffic, recoveries, damage, crashed } = this;
+    const stream = (name) => randomStream(this.seed, name);
+    const reading = new AbortController();
+    const { signal } = this.#faulting;
+    const readers = ['read committed', 'repeatable read'].map((isolation) =>
+      oracle.watch(isolation, stream(isolation), reading.signal),
+    );
+    const writers = [
+      traffic.changeSource(stream('source'), signal),
+      traffic.startRuns(stream('runs'), signal),
+    ];
+    const injected = injectFaults(
+      { cluster, recoveries, damage, crashed, random: stream('faults') },
+      this.faults,
+      this.#hits,
+      signal,
+    );
+    // A control has made its point with the first harmed row.
+    await Promise.race([injected, once(signal, 'abort')]);
+    if (signal.aborted) return;
+    this.#faulting.abort();
+    await Promise.all(writers);
+    if (await this.#drain()) await this.#checkFinalState();
+    reading.abort();
+    await Promise.all(readers);
+  }
+
+  report() {
+    const { summaries } = this.traffic;
+    const steps = summaries.flatMap((summary) => [summary, ...summary.downstream]);
+    const tally = (entries) =>
+      entries.reduce((sums, [key, amount]) => ({ ...sums, [key]: (sums[key] ?? 0) + amount }), {});
+    return {
+      seed: this.seed,
+      faults: Object.values(this.#hits).reduce((sum, hits) => sum + hits, 0),
+      kinds: this.#hits,
+      runs: tally(summaries.map(({ status }) => [status, 1])),
+      windows: tally(steps.flatMap(({ windows }) => Object.entries(windows))),
+      failures: tally(steps.flatMap(({ failures }) => failures.map(({ code }) => [code, 1]))),
+      strategies: tally(
+        steps.flatMap(({ strategies }) => strategies.map(({ strategy, windows }) => [strategy, windows])),
+      ),
+      reads: this.oracle.reads,
+      restarts: this.recoveries.summary(),
+      nodeAborts: this.#nodeAborts,
+      damage: this.#found,
+    };
+  }
+
+  async #drain() {
+    const { live } = this.traffic;
+    if (await within(DRAIN_MS, () => live.size === 0)) return true;
+    this.damage('hung', `${[...live].join(', ')} did not close`);
+    return false;
+  }
+
+  async #checkFinalState() {
+    const { cluster, oracle, traffic, damage } = this;
+    // First as the faults left it, because one more run would mend the tables and prune the stages.
+    await oracle.compareRows();
+    await findLeftovers(cluster, damage);
+    await compareReceipts(cluster, traffic.summaries, damage);
+
+    await cluster.sql('update source set pause = 0');
+    traffic.versions = (await cluster.sql('select version from source order by day')).map(
+      ({ version }) => version,
+    );
+    traffic.writeFile();
+    for (const table of TABLES.filter(({ upstream }) => !upstream)) void traffic.run(table, 0, {});
+    if (!(await this.#drain())) return;
+    // Only what the ledger knows to be out of date, which puts its record of staleness to the test.
+    for (const table of TABLES.filter(({ upstream }) => upstream))
+      void traffic.run(table, 0, { only: ['missing', 'failed', 'stale'] });
+    if (!(await this.#drain())) return;
+    await oracle.compareRows(traffic.versions);
+    await Promise.all(cluster.workers.map((worker) => worker.stop('SIGTERM')));
+    await findConnections(cluster, damage);
+  }
+}

@@ -1,0 +1,34 @@
+import { launch, ROOT } from '../support/cli';
+
+const TIMEOUT_MS = 600_000;
+const started = [];
+
+function chaos(args) {
+  started.push(launch(process.execPath, ['chaos/main.mjs', '--json', ...args.split(' ')], { cwd: ROOT }));
+  return started.at(-1).done;
+}
+
+afterEach(() => Promise.all(started.splice(0).map(({ child, done }) => (child.kill('SIGTERM'), done))));
+
+test(
+  'every kind of fault leaves each window whole, and nothing behind',
+  async () => {
+    const result = await chaos('--faults 40 --seed 1');
+    expect(result).toMatchObject({ stdout: expect.stringContaining('"faults": 40') });
+    const { damage, kinds, reads, runs } = result.json;
+    expect(damage).toEqual({});
+    expect([result.status, Object.keys(kinds).length]).toEqual([0, 15]);
+    expect(Math.min(reads, runs.completed)).toBeGreaterThan(0);
+  },
+  TIMEOUT_MS,
+);
+
+test.each(['no-fence', 'plain-insert'])(
+  'the harness finds harmed rows in the control %s',
+  async (control) => {
+    const result = await chaos(`--control ${control} --seed 1`);
+    expect(result).toMatchObject({ status: 1 });
+    expect(Object.keys(result.json.damage).join()).toMatch(/doubled|torn|regressed|lost/);
+  },
+  TIMEOUT_MS,
+);
