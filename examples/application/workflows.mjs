@@ -11,6 +11,8 @@ export async function onboardCustomer(customer) {
   const { from, to } = await importOrders(customer);
   const { windows } = await executeChild(backfill, {
     args: [{ pipeline: 'customer_revenue', keys: [customer], from, to }],
+    // The default policy terminates the child, which skips its clean-up.
+    parentClosePolicy: 'REQUEST_CANCEL',
   });
   return `${customer} is on board, with ${windows.total} days of revenue`;
 }

@@ -6,13 +6,13 @@ export const observeWindow: Observer = (pipeline, window, receipt, elapsedMs) =>
   const { log, metricMeter } = Context.current();
   const tags = { pipeline, outcome: receipt.outcome };
   metricMeter.createCounter('backfill_windows', undefined, 'Windows settled').add(1, tags);
-  metricMeter
-    .createHistogram('backfill_window_duration', 'int', 'ms', 'Time to settle a window')
-    .record(Math.round(elapsedMs), tags);
   if (receipt.outcome === 'failed') {
     log.warn('Window failed', { pipeline, window, code: receipt.code, reason: receipt.message });
     return;
   }
+  metricMeter
+    .createHistogram('backfill_window_duration', 'int', 'ms', 'Time to load a window')
+    .record(Math.round(elapsedMs), tags);
   metricMeter.createCounter('backfill_rows', undefined, 'Rows in settled windows').add(receipt.rows, tags);
   log.info('Window settled', { ...tags, window, rows: receipt.rows, elapsedMs: Math.round(elapsedMs) });
 };

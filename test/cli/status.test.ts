@@ -85,6 +85,21 @@ test('history has each outcome, the changed windows, and failures beyond the fir
   ]);
 });
 
+test('history shows the repairs and undos of the table', async () => {
+  await t.load(checked(), JAN_1);
+  await t.sql('insert into dst table dst');
+  cli.config(checked());
+  const { runId } = (await cli.run('repair dst --key n --column day --identical --apply --json')).json;
+  await cli.run(['undo', runId]);
+  expect((await cli.run('history copy --limit 2 --json')).json).toMatchObject({
+    more: true,
+    runs: [
+      { kind: 'undo', changed: [{ window: '2025-01-01', added: 1 }] },
+      { kind: 'repair', runId, changed: [{ window: '2025-01-01', removed: 1 }] },
+    ],
+  });
+});
+
 test('init writes a project that runs as it is, and overwrites nothing', async () => {
   const { command } = (await cli.run('init --json')).json;
   const args = command.slice(command.indexOf(' run ') + 1);

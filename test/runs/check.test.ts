@@ -1,7 +1,7 @@
 import { parseConfig } from '../../src/pipeline/project';
 import { Database } from '../../src/postgres/database';
 import { checkDatabase, checkPipeline } from '../../src/runs/check';
-import { copyDaily, useBackfill } from '../support/backfill';
+import { copyDaily, JAN_1, useBackfill } from '../support/backfill';
 
 const t = useBackfill();
 const from = (columns) => ({
@@ -72,3 +72,22 @@ test('each missing privilege comes with its grant, and a publication of all tabl
     ].map((text) => expect.stringMatching(text)),
   );
 });
+
+test.each(['overwrite', 'upsert', 'update', 'append'])(
+  'the grants that it asks for are enough to %s',
+  async (mode) => {
+    const role = `${t.name}_${mode}`;
+    const url = Object.assign(new URL(t.url), { username: role, password: 'secret' }).href;
+    const pipeline = copyDaily({ mode, key: ['id'] });
+    await t.sql(`create role ${role} login password 'secret'; create schema _backfill authorization ${role};
+    grant usage on schema public to ${role}; grant select on src to ${role}; create index on dst (id);
+    insert into src values ('2025-01-01', 1, 1), ('2025-01-01', 2, 2); insert into dst values ('2025-01-01', 1, 0), ('2025-01-01', 3, 0)`);
+    try {
+      await t.sql(/grant .*/.exec(await check(pipeline, url))[0]);
+      expect(await check(pipeline, url)).toEqual([]);
+      expect((await t.through(url, () => t.load(pipeline, JAN_1))).windows.written).toBe(1);
+    } finally {
+      await t.sql(`drop owned by ${role} cascade; drop role ${role}`);
+    }
+  },
+);
