@@ -26,7 +26,7 @@ export function createActivities(context: RunContext): BackfillActivities {
           throw ApplicationFailure.nonRetryable(failure.message, failure.code);
         return result;
       }),
-    'backfill.giveUp': (request) => inActivity(() => giveUp(context, request)),
+    'backfill.giveUp': (request) => inActivity(() => giveUp(context, request, observeWindow)),
     'backfill.close': (request) => inActivity(() => closeRun(context, request)),
     'backfill.notify': (request) => inActivity(() => notify(context, request.pipeline)),
   };

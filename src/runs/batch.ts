@@ -1,5 +1,5 @@
 import { BackfillError, messageOf } from '../errors';
-import { recordFailure, recordSkip, type Receipt, type Slot } from '../ledger/receipts';
+import { receiptOf, recordFailure, recordSkip, type Receipt, type Slot } from '../ledger/receipts';
 import { readPlan, type PlannedWindow, type Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
 import { prepareJob, workOf, type Job } from '../load/job';
@@ -187,13 +187,18 @@ export function interrupted(): BackfillError {
 export async function giveUp(
   context: RunContext,
   request: StepRef & { ordinal: number; code: string; message: string },
+  observe: Observer,
 ): Promise<BatchResult> {
   const [slot] = await readSlots(context, request, request.ordinal, 1);
   const result = emptyBatchResult();
   if (!slot) return { ...result, hold: 'cancelled' };
   const receipt = await context.database.use(async (db) => {
     await endEarlierAttempts(db, attemptTag(slot.step.run, slot.step.step, slot.ordinal, 9_999_999));
-    return recordFailure(db, slot, { ...request, detail: undefined });
+    const earlier = await db.row<{ receipt: Receipt | null }>(`select (${receiptOf(slot)}) as receipt`);
+    const settled = await recordFailure(db, slot, { ...request, detail: undefined });
+    // A window that an attempt settled was reported by that attempt.
+    if (!earlier.receipt) observe(slot.step.pipeline!, slot.window.label, settled, 0);
+    return settled;
   });
   tally(result, slot, receipt);
   return { ...result, handled: 1 };
