@@ -11,8 +11,8 @@ import type { Load } from './job';
 import { inTransaction } from './publish';
 import { columnDefinitions, RAISE_WORK_MEM } from './stage';
 
-/** Up to this many windows, scanning the rows for each costs less than an index. */
-const FEW_WINDOWS = 6;
+/** An index costs about eight scans, and all windows wait for it, whereas their scans run side by side. */
+const FEW_WINDOWS = 16;
 
 /** How the one read of an input ended. A fault is kept, so that no other window reads the input again. */
 type Note =

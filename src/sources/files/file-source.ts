@@ -53,17 +53,17 @@ export class FileSource implements Source {
     return { id, fill: (request) => this.read(request, found) };
   }
 
-  /** `stamps:content`. Bytes are read only where the stamps differ, as they do for a copy or on another machine. */
+  /** Bytes are read only where the stamps differ, as they do for a copy or on another machine. */
   async signature(grid: Grid, window: Window, loaded?: string | null): Promise<string> {
     const selection = selectFiles(this.settings.files, grid, window);
     const id = JSON.stringify(selection.parts);
     if (!this.surveyed.has(id)) this.surveyed.set(id, this.find(selection, this.listings));
     try {
-      const { files } = await this.surveyed.get(id)!;
-      // Files that were archived after their load have not changed.
-      if (loaded && (files.length === 0 || loaded.startsWith(stampsOf(files)))) return loaded;
-      const content = await contentDigest(files);
-      return loaded?.endsWith(`:${content}`) ? loaded : `${stampsOf(files)}:${content}`;
+      const found = await this.surveyed.get(id)!;
+      const [stamps, periods, content] = loaded?.split(':') ?? [];
+      // Files that were archived have not changed, and a load without them would remove their rows.
+      if (loaded && (stamps === stampsOf(found.files) || periodsIn(found) < Number(periods))) return loaded;
+      return loaded && content === (await contentDigest(found.files)) ? loaded : await inputOf(found);
     } catch (error) {
       // The window turns stale, and its load then reports the cause without holding up the others.
       if (error instanceof BackfillError) return 'unreadable';
@@ -84,10 +84,14 @@ export class FileSource implements Source {
 
   private async require({ grid, window }: Reading): Promise<Found> {
     const found = await this.find(selectFiles(this.settings.files, grid, window), new Map());
-    if (found.files.length > 0) return found;
+    // A week's one file is often named for its Monday, and no other will come.
+    const namedForStart = periodsIn(found) === 1 && found.absent[0]?.ends !== found.parts[0]!.ends;
+    const awaited = this.settings.waitFor && !namedForStart ? gapsIn(found) : [];
+    const missing = found.files.length === 0 ? found.absent : awaited;
+    if (missing.length === 0) return found;
     throw new BackfillError(
       'source_missing',
-      `no file matches ${describe(found.absent)} in ${this.folder}; supply it, correct source.files, or ${this.settings.waitFor ? 'raise' : 'set'} source.waitFor if it comes late`,
+      `no file matches ${describe(missing)} in ${this.folder}; supply it, correct source.files, or ${this.settings.waitFor ? 'raise' : 'set'} source.waitFor if it comes late`,
     );
   }
 
@@ -96,11 +100,11 @@ export class FileSource implements Source {
     const copy = async (): Promise<Filled> => {
       const ordered = request.reorder ? files.toReversed() : files;
       const filled = await copyFiles(request, this.settings, ordered, period);
-      return { ...filled, input: `${stampsOf(files)}:${await contentDigest(files)}` };
+      return { ...filled, input: await inputOf(found) };
     };
     // Also after a fault: half a line is no fault of a file that is still being written.
     const filled = await copy().finally(() => requireUnchanged(files, request.db.signal));
-    const gaps = found.absent.filter(({ ends }) => ends <= Date.now());
+    const gaps = gapsIn(found);
     if (gaps.length > 0)
       filled.warnings?.push(`no file matches ${describe(gaps)}; the window has the rows of its other files`);
     return found.shared && filled.columns ? this.removeStrays(request, found, filled) : filled;
@@ -135,6 +139,21 @@ export class FileSource implements Source {
     const warnings = [...(filled.warnings ?? []), `${where}: dropped ${problem}`];
     return { ...filled, rows: filled.rows - amount, warnings };
   }
+}
+
+/** Ledgers store it, so its recipe must never change. */
+async function inputOf(found: Found): Promise<string> {
+  return [stampsOf(found.files), periodsIn(found), await contentDigest(found.files)].join(':');
+}
+
+/** How many periods have a file. */
+function periodsIn({ parts, absent }: Found): number {
+  return parts.length - absent.length;
+}
+
+/** The periods that are over and have no file. */
+function gapsIn({ absent }: Found): Found['absent'] {
+  return absent.filter(({ ends }) => ends <= Date.now());
 }
 
 function stampsOf(files: readonly LandedFile[]): string {

@@ -21,7 +21,7 @@ export interface LandedFile {
 const QUIET_MS = 1000;
 const DIGESTS_KEPT = 50_000;
 
-const digests = new Map<string, string>();
+const digests = new Map<string, Promise<string>>();
 
 /** Null for what is not there, or is no regular file. */
 export async function findFile(path: string, folder: string): Promise<LandedFile | null> {
@@ -69,7 +69,11 @@ export async function requireUnchanged(files: readonly LandedFile[], signal: Abo
 /** Of the files' bytes alone, so it is the same for copies on any machine. */
 export async function contentDigest(files: readonly LandedFile[]): Promise<string> {
   const each: string[] = [];
-  for (const file of files) each.push(digests.get(file.stamp) ?? (await digestFile(file)));
+  for (const file of files) {
+    if (digests.size >= DIGESTS_KEPT) digests.clear();
+    if (!digests.has(file.stamp)) digests.set(file.stamp, digestFile(file));
+    each.push(await digests.get(file.stamp)!);
+  }
   return digestOf(each.sort());
 }
 
@@ -79,12 +83,10 @@ async function digestFile({ path, name, stamp }: LandedFile): Promise<string> {
     for await (const chunk of createReadStream(path, { highWaterMark: MIB / 4 }))
       hash.update(chunk as Buffer);
   } catch (error) {
+    digests.delete(stamp);
     throw unreadable(name, error);
   }
-  if (digests.size >= DIGESTS_KEPT) digests.clear();
-  const digest = hash.digest('hex');
-  digests.set(stamp, digest);
-  return digest;
+  return hash.digest('hex');
 }
 
 /** Ledgers store these, so the recipe must never change. */

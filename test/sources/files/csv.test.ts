@@ -139,6 +139,7 @@ test('a time with an offset lands on the wall clock of the window', async () => 
 test('an integer may be written as 12.0, but not with digits lost', async () => {
   await table('id bigint');
   expect(await read('id\n12.0\n1.2e3\n')).toEqual(['(12)', '(1200)']);
+  await refused(read('id\n12.000\n'), 'bad_row', /source\.csv\.decimal/);
   await refused(read('id\n12.5\n'), 'bad_row', /not a whole number/);
   await refused(read('id\n1.23457E+17\n'), 'bad_row', /export it in full/);
 });

@@ -60,6 +60,22 @@ test('a re-sent or added file makes its window stale; a copy or an archived one 
   expect((await t.load(pipeline(DAILY), stale)).windows.total).toBe(0);
 });
 
+test('archiving some hours of a day does not cost their rows at the next catch-up', async () => {
+  landing.put({ '01-00.csv': csv('2025-01-01,1'), '01-01.csv': csv('2025-01-01,2') });
+  await t.load(pipeline('{dd}-{HH}.csv'), JAN_1);
+  rmSync(join(landing.folder, '01-00.csv'));
+  expect((await t.load(pipeline('{dd}-{HH}.csv'), { ...JAN_1, only: ['stale'] })).windows.total).toBe(0);
+});
+
+test('flights-3m.parquet of vega-datasets, which uses zstd, is read whole', async () => {
+  await t.sql('drop table dst; create table dst (date timestamp, delay int)');
+  const source = { files: 'node_modules/vega-datasets/data/flights-3m.parquet', columns: { delay: 'delay' } };
+  await t.load({ name: 'flights', source, target: { table: 'dst', undoFor: false } });
+  expect(await t.dump('(select count(*), sum(delay), count(distinct date::date) from dst)')).toEqual([
+    '(3000000,20003603,182)',
+  ]);
+});
+
 test('a bad row or a missing file fails its window, and the old rows stay', async () => {
   await t.sql(`insert into dst values ('2025-01-01', 9), ('2025-01-02', 9)`);
   landing.put({

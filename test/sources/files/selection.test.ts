@@ -22,6 +22,19 @@ test('a window takes all the files of its periods, and says which have none', as
   });
 });
 
+test("waitFor requires each period's file, unless the only one is named for the window's start", async () => {
+  await t.sql('create table dst (at date)');
+  const stage = () =>
+    landing.stage(
+      { files: '{MM}{dd}.csv', waitFor: '1 hour' },
+      { window: { column: 'at', every: 'week' }, at: '2025-W02' },
+    );
+  landing.put({ '0106.csv': times('2025-01-12') });
+  expect((await stage()).rows).toEqual(['(2025-01-12)']);
+  landing.put({ '0107.csv': times('2025-01-07') });
+  await refused(stage(), 'source_missing', /0108\.csv or 4 more/);
+});
+
 test("a window takes only its own rows from a longer period's file, in which no row may be a stray", async () => {
   await t.sql('create table dst (at date)');
   landing.put({

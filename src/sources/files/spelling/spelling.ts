@@ -95,9 +95,10 @@ export class Spelling {
       );
     }
     const plain = !this.doubtsPoints();
-    if (point && (point === comma || (!text.includes(',') && (plain || !comma)))) return point;
+    // In an integer column, `1.000` is as likely a thousand as it is one.
+    if (point && (point === comma || (!text.includes(',') && ((plain && !integer) || !comma)))) return point;
     if (!this.evidence) throw new Unsettled();
-    if (point && integer && plain) return point;
+    if (point && integer && plain && text.includes(',')) return point;
     throw new UnfitValue(
       "nothing in the file shows whether the mark in this number is decimal or parts thousands; set source.csv.decimal to '.' or ','",
     );
