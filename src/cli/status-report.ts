@@ -12,11 +12,16 @@ interface Stretch {
   length: number;
 }
 
-export function describeStatus({ pipeline, table, counts, openRuns, windows }: PipelineStatus): string[] {
+/** `range` is what the status was narrowed by, so that the suggested run loads no more than is shown. */
+export function describeStatus(
+  { pipeline, table, counts, openRuns, windows }: PipelineStatus,
+  range: object = {},
+): string[] {
   const name = shellWord(pipeline);
   const present = STATES.filter((state) => counts[state] > 0);
   const stretches = stretchesOf(windows);
-  const behind = windows.some(({ state, reason }) => state !== 'done' && reason !== 'logic');
+  const behind = present.filter((state) => state !== 'done');
+  const flags = Object.entries(range).map(([flag, value]) => ` --${flag} ${shellWord(String(value))}`);
   const body = [
     ...(counts.total === 0
       ? ['No window is due, or the config does not say where they begin and end; give --from and --to.']
@@ -28,15 +33,12 @@ export function describeStatus({ pipeline, table, counts, openRuns, windows }: P
         ]),
     ...drawCalendar(windows),
     '',
-    ...present.toReversed().flatMap((state) => (state === 'done' ? [] : listStretches(state, stretches))),
+    ...behind.toReversed().flatMap((state) => listStretches(state, stretches)),
     ...openRuns.map(({ runId, startedAt }) => `Run ${runId} has been open since ${startedAt}.`),
     ...(counts.failed > 0 ? [`Why they failed:  backfill history ${name}`] : []),
-    ...(behind
-      ? [
-          `To load them:     backfill run ${name} --only ${present.filter((state) => state !== 'done').join(',')}`,
-        ]
+    ...(behind.length > 0
+      ? [`To load them:     backfill run ${name}${flags.join('')} --only ${behind.join(',')}`]
       : []),
-    ...(!behind && counts.stale > 0 ? [`To recompute:     backfill run ${name} --only stale`] : []),
   ];
   return [
     `${pipeline}: ${count(counts.total, 'window')} of ${table}`,

@@ -55,6 +55,7 @@ test('status tells done, stale, failed, missing and partial windows apart', asyn
     ],
   ]);
   expect(stderr).toContain('2025-01  s # X . ~');
+  expect(stderr).toContain('backfill run copy --to 2025-01-05 --only partial,stale,missing,failed');
 });
 
 test('a pipeline that does not fit its table does not hide the status of the others', async () => {

@@ -45,7 +45,7 @@ async function execute(session: Session, options: Options, name?: string): Promi
   }
   session.output.result({ database: database.name, pipelines, errors }, [
     `Database ${database.name}`,
-    ...pipelines.flatMap((each) => ['', describeStatus(each).join('\n').trimEnd()]),
+    ...pipelines.flatMap((each) => ['', describeStatus(each, options).join('\n').trimEnd()]),
     ...errors.flatMap(({ pipeline, message }) => ['', `${pipeline}: error: ${message}`]),
   ]);
   return errors.length > 0 ? EXIT.usage : EXIT.ok;
