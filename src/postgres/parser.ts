@@ -27,6 +27,32 @@ export function walk(tree: unknown, visit: (name: string, node: unknown) => void
   }
 }
 
+type NodeType = Node extends infer Each ? (Each extends Each ? keyof Each : never) : never;
+type NodeOf<Type extends NodeType> = Extract<Node, Record<Type, unknown>>[Type];
+
+/** The content of `node`, if it is of this type. */
+export function nodeAs<Type extends NodeType>(node: Node | undefined, type: Type): NodeOf<Type> | undefined {
+  return (node as Partial<Record<Type, NodeOf<Type>>> | undefined)?.[type];
+}
+
+/** The nodes of one type in a parse tree, parents first. */
+export function nodesOf<Type extends NodeType>(tree: unknown, type: Type): NodeOf<Type>[] {
+  const found: NodeOf<Type>[] = [];
+  walk(tree, (name, node) => name === type && found.push(node as NodeOf<Type>));
+  return found;
+}
+
+/** The parts of a dotted name. */
+export function nameParts(name: readonly Node[] = []): string[] {
+  return name.map((part) => nodeAs(part, 'String')?.sval ?? '*');
+}
+
+/** The name of a function or type, if it may be one of PostgreSQL's own; else empty. */
+export function builtinName(name: readonly Node[] | undefined): string {
+  const parts = nameParts(name);
+  return (parts.at(-2) ?? 'pg_catalog') === 'pg_catalog' ? (parts.at(-1) ?? '') : '';
+}
+
 function explain<T>(sql: string, subject: string, work: () => T): T {
   try {
     return work();

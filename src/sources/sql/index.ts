@@ -1,8 +1,15 @@
 import type { Pipeline } from '../../pipeline/schema';
 import type { SqlSourceSettings } from '../../pipeline/source-schema';
-import type { Source } from '../source';
+import { RemoteSource } from './remote/remote-source';
+import { SourceQuery } from './source-query';
 import { SqlSource } from './sql-source';
 
-export function openSqlSource(settings: SqlSourceSettings, _pipeline: Pipeline): Source {
-  return new SqlSource(settings);
+export function openSqlSource(
+  { sql, database }: SqlSourceSettings,
+  { allowNondeterminism }: Pipeline,
+): SqlSource | RemoteSource {
+  const query = new SourceQuery(sql);
+  return database === undefined
+    ? new SqlSource(query, allowNondeterminism)
+    : new RemoteSource(query, allowNondeterminism, database);
 }

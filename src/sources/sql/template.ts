@@ -2,6 +2,7 @@ import type { A_Expr, Node, ScanToken } from 'libpg-query';
 import { BackfillError } from '../../errors';
 import { loadParser, walk } from '../../postgres/parser';
 import { suggestion } from '../../text';
+import { Tokens } from './tokens';
 
 /** A `:name` in a query. Positions count UTF-8 bytes. */
 export interface Parameter {
@@ -19,6 +20,10 @@ export interface Edit {
   text: string;
 }
 
+export function insertAt(position: number, text: string): Edit {
+  return { start: position, end: position, text };
+}
+
 const COMPARISONS = ['=', '<>', '<', '<=', '>', '>=', 'BETWEEN', 'NOT BETWEEN'];
 const WRITES = ['InsertStmt', 'UpdateStmt', 'DeleteStmt', 'MergeStmt', 'intoClause', 'LockingClause'];
 
@@ -28,6 +33,7 @@ export class SqlTemplate {
     private readonly bytes: Buffer,
     readonly statement: Node,
     readonly parameters: readonly Parameter[],
+    readonly tokens: Tokens,
   ) {}
 
   /** `subject` names the setting in errors; `allowed` are the parameters that exist there. */
@@ -55,8 +61,12 @@ export class SqlTemplate {
       );
     }
     markCompared(statement, parameters);
-    const end = tokens.findLast(({ text }) => text !== ';')!.end;
-    return new SqlTemplate(bytes.subarray(0, end), statement, parameters);
+    const body = tokens.filter(({ text }) => text !== ';');
+    return new SqlTemplate(bytes.subarray(0, body.at(-1)!.end), statement, parameters, new Tokens(body));
+  }
+
+  lineAt(position: number): number {
+    return this.bytes.toString('utf8', 0, position).split('\n').length;
   }
 
   /** The query in parentheses, ready to be selected from. */

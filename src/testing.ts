@@ -1,0 +1,109 @@
+import type { Pool } from 'pg';
+import { BackfillError } from './errors';
+import type { BackfillConfig, PipelineConfig } from './pipeline/config';
+import { parseConfig } from './pipeline/project';
+import type { Project } from './pipeline/schema';
+import { Database, databaseFromEnvironment } from './postgres/database';
+import type { RunInput, RunSummary } from './protocol';
+import type { RunContext } from './runs/context';
+import { validateRun } from './runs/plan';
+import { runHere } from './runs/run-here';
+import { describeContrast, describeReport } from './runs/verify/describe';
+import { changesDuring } from './runs/verify/table-changes';
+import { isSound, verifyPipeline } from './runs/verify/verify';
+import { count, names } from './text';
+
+export interface AssertIdempotentOptions extends Pick<RunInput, 'from' | 'to' | 'keys'> {
+  /** Which pipeline of a config. Default: its only one. */
+  pipeline?: string;
+  /** A URL, or a pool that is left open. The pipeline really writes there. Default: `DATABASE_URL`, or the `PG*` variables. */
+  database?: string | Pool;
+  /** What file paths are relative to. Default: the current folder. */
+  folder?: string;
+}
+
+/**
+ * Runs a pipeline twice and then verifies it. Rejects, with a diff, if a window fails, if the second
+ * run changes the table, or if `backfill verify` would object. Needs a database, and no Temporal.
+ * Resolves to the summary of the first run, whose rows stay in the table for further assertions.
+ */
+export async function assertIdempotent(
+  config: BackfillConfig | PipelineConfig,
+  { pipeline, database, folder, ...range }: AssertIdempotentOptions = {},
+): Promise<RunSummary> {
+  const project = forTesting(parseConfig('pipelines' in config ? config : { pipelines: [config] }, folder));
+  const input = { ...range, pipeline: pipeline ?? onlyPipeline(project) };
+  const { request } = validateRun(project, input);
+  const context = { project, database: openDatabase(database) };
+  try {
+    const first = await load(context, input, 'first');
+    if (first.windows.total === 0)
+      throw new BackfillError(
+        'bad_input',
+        `${input.pipeline} has no window to load, so nothing was tested; give from and to`,
+      );
+    const changes = await changesDuring(
+      context,
+      input.pipeline,
+      async () => void (await load(context, input, 'second')),
+    );
+    const report = await verifyPipeline(context, request);
+    if (!changes && isSound(report)) return first;
+    const changed = changes && count(changes.changed + Math.max(changes.added, changes.removed), 'row');
+    const lines = [
+      `${input.pipeline} is not idempotent: ${changed ? `the second run changed ${changed}` : 'verify objects'}`,
+      ...(changes ? describeContrast(changes, 'first run', 'second run') : []),
+      ...(isSound(report) ? [] : ['', ...describeReport(report)]),
+    ];
+    throw new BackfillError('nondeterministic', lines.join('\n'));
+  } finally {
+    await context.database.close();
+  }
+}
+
+async function load(context: RunContext, input: RunInput, which: string): Promise<RunSummary> {
+  const { summary, failures } = await runHere(context, input);
+  if (!failures[0]) return summary;
+  const lines = failures.flatMap(({ window, message, detail }) => [
+    `${window}: ${message}`,
+    ...(detail ? [detail] : []),
+  ]);
+  throw new BackfillError(
+    failures[0].code,
+    [
+      `the ${which} run of ${input.pipeline} failed ${count(summary.windows.failed, 'window')}`,
+      ...lines,
+    ].join('\n'),
+  );
+}
+
+/** A test tells no consumer of its changes, and waits for no standby. */
+function forTesting(project: Project): Project {
+  return {
+    ...project,
+    pipelines: project.pipelines.map((pipeline) => ({ ...pipeline, onChange: undefined, throttle: {} })),
+  };
+}
+
+function onlyPipeline({ pipelines }: Project): string {
+  if (pipelines.length === 1) return pipelines[0]!.name;
+  const known = names(pipelines.map(({ name }) => name)) || 'no pipeline';
+  throw new BackfillError(
+    'bad_input',
+    `the config has ${known}; name the one to test in the option pipeline`,
+  );
+}
+
+function openDatabase(given: string | Pool | undefined): Database {
+  const database =
+    typeof given === 'string'
+      ? Database.open(given)
+      : given
+        ? new Database(given)
+        : databaseFromEnvironment();
+  if (database) return database;
+  throw new BackfillError(
+    'bad_config',
+    'assertIdempotent has no database; give it the option database, or set DATABASE_URL',
+  );
+}
