@@ -12,6 +12,7 @@ import { run } from './run';
 import { schedule } from './schedule';
 import { status } from './status';
 import { undo } from './undo';
+import { verify } from './verify';
 import { worker } from './worker';
 
 /** In the order of `--help`. */
@@ -24,6 +25,7 @@ export const COMMANDS: readonly Register[] = [
   cancel,
   pause,
   resume,
+  verify,
   audit,
   repair,
   undo,
