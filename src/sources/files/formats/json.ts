@@ -77,7 +77,10 @@ class JsonSplitter implements Splitter<Row> {
     try {
       JSON.parse(raw);
     } catch {
-      throw this.refuse('the object is not valid JSON; correct it', raw);
+      throw this.refuse(
+        'the object is not valid JSON; look for NaN, Infinity, a comment, a single quote or a comma too many',
+        raw,
+      );
     }
     const { file, headers, timeZone } = this.opening;
     const cells = new Array<Cell>(headers.columns.length);
