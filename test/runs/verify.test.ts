@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { Database } from '../../src/postgres/database';
 import { useCli } from '../support/cli';
 import { until } from '../support/database';
@@ -281,6 +282,25 @@ describe('the comparison with the table', () => {
     );
     expect(report).toMatchObject({ reproducible: true, matchesTarget: false, rows: { added: 9 } });
     expect(await t.sql(`select from pg_namespace where nspname in ('new', '_backfill')`)).toEqual([]);
+  });
+
+  describe('with files', () => {
+    const cli = useCli(t);
+
+    test('cuts a file that windows share, and reports a bad one for each of them', async () => {
+      const pipeline = daily({ files: join(cli.folder, 'all.csv') });
+      cli.write('all.csv', 'day,id\n2025-01-01,1\n2025-01-02,2\n2025-01-03,3\n');
+      await t.load(pipeline, THREE_DAYS);
+      await t.sql('update dst set id = 9 where id = 2');
+      expect(await t.verify(pipeline, {})).toMatchObject({
+        reproducible: true,
+        verified: 3,
+        windows: [{ window: '2025-01-02' }],
+      });
+      cli.write('all.csv', 'day,id\n2025-01-01,abc\n');
+      const { windows } = await t.verify(pipeline, {});
+      expect(windows.map(({ failure }) => failure.code)).toEqual(['bad_row', 'bad_row', 'bad_row']);
+    });
   });
 
   describe('on the command line', () => {

@@ -14,6 +14,7 @@ import { sampleReading } from '../target-table';
 import { standIn, type Rehearsal } from './rehearsal';
 import type { VerifyReport } from './report';
 import { chooseWindows, type Chosen, type VerifyRequest } from './scope';
+import { readingOnce } from './shared-input';
 import { WindowVerifier } from './verify-window';
 
 interface Plan {
@@ -32,13 +33,16 @@ export function verifyPipeline(
   return database.use(async (db) => {
     const { rehearsal, inspection, selection, chosen } = await plan(db, project, request);
     const { pipeline, target } = rehearsal;
-    const verifier = new WindowVerifier(rehearsal, inspection);
     const windows: VerifyReport['windows'] = [];
-    for (const [done, window] of chosen.entries()) {
-      onProgress(done, chosen.length);
-      const finding = await verifier.verify(db, window);
-      if (!finding.reproducible || !finding.matchesTarget || finding.failure) windows.push(finding);
-    }
+    const remarks = await readingOnce(db, rehearsal.source, timeZoneOf(pipeline), async (source) => {
+      const verifier = new WindowVerifier({ ...rehearsal, source }, inspection);
+      for (const [done, window] of chosen.entries()) {
+        onProgress(done, chosen.length);
+        const finding = await verifier.verify(db, window);
+        if (!finding.reproducible || !finding.matchesTarget || finding.failure) windows.push(finding);
+      }
+      return verifier.warnings;
+    });
     const total = (kind: keyof VerifyReport['rows']): number =>
       windows.reduce((sum, finding) => sum + (finding.failure ? 0 : (finding.target?.[kind] ?? 0)), 0);
     // A view's current_date gives two equal computations today, and another result tomorrow.
@@ -54,7 +58,7 @@ export function verifyPipeline(
       warnings: [
         ...faults,
         ...(Array.isArray(target) ? [`${pipeline.target.table} does not exist; a run would create it`] : []),
-        ...verifier.warnings,
+        ...remarks,
       ],
     };
   });

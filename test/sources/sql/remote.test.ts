@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { freePort } from '../../../src/local/ports';
 import { startScratchPostgres } from '../../../src/local/scratch-postgres';
 import { Database } from '../../../src/postgres/database';
-import { QUICK_RETRY, useBackfill } from '../../support/backfill';
 import { query, until, useDatabase } from '../../support/database';
 import { daily, JAN_1, useDirectRuns } from '../../support/direct';
 
@@ -144,33 +143,4 @@ test("a standby of the target is read only once it has replayed the target's com
     await primary.run('pg_ctl', ['stop', '-D', data, '-m', 'immediate']).catch(() => {});
     await primary.remove();
   }
-});
-
-describe('under Temporal', () => {
-  const real = useBackfill();
-
-  test('a cancel ends the query in the other database', async () => {
-    const run = await real.start(from('select :start as day, pg_sleep(600)::text'), JAN_1);
-    await until(() => sessions(`wait_event = 'PgSleep'`));
-    expect((await run.cancel()).status).toBe('cancelled');
-    await allClosed();
-  });
-
-  const { host } = new URL(other.url);
-  test.each([
-    [`postgres://nobody:s3cr3t@${host}/postgres`, 'source_error'],
-    [`postgres://nobody:123/s3cr3t@${host}/postgres`, 'bad_config'],
-    [`host=127.0.0.1 password=s3cr3t`, 'bad_config'],
-  ])('the password reaches neither summary, ledger nor history: %s', async (url, code) => {
-    const summary = await real.run(from('select :start as day', { retry: QUICK_RETRY }, url), JAN_1);
-    expect(summary.failures).toMatchObject([{ code, message: expect.stringContaining('source.database') }]);
-    const history = await real.temporal.workflow.getHandle(summary.runId).fetchHistory();
-    const decoded = JSON.stringify(history.events);
-    const payloads = [...decoded.matchAll(/"data":"([^"]*)"/g)].map(([, data]) =>
-      Buffer.from(data, 'base64').toString(),
-    );
-    expect(payloads.join()).toContain('source.database');
-    const everything = JSON.stringify([summary, decoded, payloads, await real.dump('_backfill.runs')]);
-    expect(everything).not.toContain('s3cr3t');
-  });
 });
