@@ -53,7 +53,7 @@ export async function planRepair(db: Connection, request: RepairRequest): Promis
     );
     const verdicts = await db.rows<{ place: string | null; doomed: number; tied: number }>(
       `select place::text, count(*)::float8 as doomed, count(*) filter (where tied)::float8 as tied
-       from (${repeatedRows(subject, request, scope, places.place)}) r where doomed group by r.place`,
+       from (${repeatedRows(subject, request, scope, places.placeOf('t'))}) r where doomed group by r.place`,
     );
     const doomed = new Map(verdicts.map((verdict) => [verdict.place, verdict.doomed]));
     const windows = doubled

@@ -85,6 +85,18 @@ describe('audit', () => {
       { timeZone: 'Europe/Berlin' },
       '2025-01-02',
     ],
+    [
+      'timestamptz',
+      `'2025-01-01 18:29Z', '2025-01-01 18:30Z', '2025-01-01 18:31Z'`,
+      { timeZone: 'Asia/Kolkata' },
+      '2025-01-02',
+    ],
+    [
+      'timestamp',
+      `'2025-01-01 00:14', '2025-01-01 00:15', '2025-01-01 00:29'`,
+      { every: '15 minutes' },
+      '2025-01-01T00:15+00:00',
+    ],
     ['timestamp', `'0001-01-01', '2024-12-30', '2025-01-05 23:59'`, { every: 'week' }, '2025-W01'],
     ['date', `'2025-01-01', null, null`, {}, '(none)'],
     ['date', `'2025-01-01', '9999-12-31', '9999-12-31'`, {}, '(none)'],
@@ -107,6 +119,14 @@ describe('audit', () => {
       expect(await t.dump('"Odd One"')).toEqual(before);
     },
   );
+
+  test("an empty table is clean, and with --key '*' only whole copies count", async () => {
+    expect(await audit()).toMatchObject({ windows: [], extraRows: 0 });
+    await insert(`('2025-01-01', 1, 1), ('2025-01-01', 1, 2), ('2025-01-01', 1, 2)`);
+    expect(await doubled({ key: ['*'] })).toEqual(['2025-01-01 3/2']);
+    expect(await doubled({ key: ['day', 'id'] })).toEqual(['2025-01-01 3/1']);
+    expect((await repair({ key: ['*'], identical: true })).windows).toMatchObject([{ after: 2 }]);
+  });
 
   test('NULL and infinity share a window, and are not the same time', async () => {
     await insert(`(null, 1), ('infinity', 1), ('-infinity', 1)`);

@@ -1,10 +1,12 @@
+import { field } from '../../postgres/rows';
+import { identifier } from '../../postgres/sql';
 import type { Window } from '../../windows/window';
 import { readPlaces, type Places } from './places';
 import type { Subject } from './subject';
 
 export interface WindowCount {
   window: Window;
-  /** The window as `Places.place` gives it. */
+  /** The window as `Places.placeOf` gives it. */
   place: string | null;
   rows: number;
   keys: number;
@@ -38,16 +40,11 @@ const SAMPLES = 5;
 
 /** Counts rows and distinct keys by window. Only the counts leave the server. Call it inside `inspect`. */
 export async function takeCensus(subject: Subject): Promise<Census> {
-  const { db, table, slicing, identity } = subject;
-  const places = await readPlaces(db, table, slicing);
-  const counted = await db.rows<{ place: string | null; rows: number; nullKeys: number }>(
-    `select c.place::text, rows, "nullKeys" from (
-       select ${places.place} as place, count(*)::float8 as rows, count(*) filter (where ${identity.hasNullKey})::float8 as "nullKeys"
-       from ${table.sql} t where ${places.inRange} group by 1) c order by c.place`,
-  );
-  const repeats = await readRepeats(subject, places);
+  const places = await readPlaces(subject);
+  const nullKeyRows = sum(places.tallies, ({ nullKeys }) => nullKeys);
+  const repeats = await readRepeats(subject, places, nullKeyRows > 0);
   const extras = new Map(repeats.extras);
-  const windows = counted.map(({ place, rows }) => ({
+  const windows = places.tallies.map(({ place, rows }) => ({
     window: places.windowAt(place),
     place,
     rows,
@@ -62,7 +59,7 @@ export async function takeCensus(subject: Subject): Promise<Census> {
     places,
     windows,
     doubled: windows.filter(({ rows, keys }) => rows > keys),
-    nullKeyRows: sum(counted, ({ nullKeys }) => nullKeys),
+    nullKeyRows,
     spread: { keys: repeats.keys, share: repeats.keys / Math.max(1, distinct), samples },
   };
 }
@@ -72,31 +69,36 @@ export function sum<T>(items: readonly T[], amount: (item: T) => number): number
 }
 
 /**
- * One pass finds the keys that occur twice anywhere, and only their rows are looked at closely. That
- * answers both questions, within a window and across windows, for the price of one big grouping.
+ * Sorts by key and time, and looks only at rows that have the key of the row before. That is a
+ * duplicate if both lie in one window, and a key in several windows if not: one sort finds both.
  */
-async function readRepeats({ db, table, identity }: Subject, { place, inRange }: Places): Promise<Repeats> {
-  const { keyValues, values, hasNullKey } = identity;
-  // Unlike IN on the columns, a hash also matches NULLs. A collision only adds a row to the close look.
-  const hash = `hash_record_extended(row(${keyValues.join(', ')}), 0)`;
+function readRepeats(
+  { db, table, slicing, identity }: Subject,
+  { placeOf, inRange }: Places,
+  hasNullKeys: boolean,
+): Promise<Repeats> {
+  const { keyValues, nullKeyContent } = identity;
+  const values = [...keyValues, ...(hasNullKeys ? [nullKeyContent] : [])];
   const keys = keyValues.map((_, index) => `v${index}`).join(', ');
-  await db.execute('set local enable_mergejoin = off');
+  const [time, name] = [field('t', slicing.column), identifier(slicing.column.name)];
+  const order = [...values, ...((slicing.grid.column ?? slicing.grid.keyColumn) ? [time] : [])];
   return db.row<Repeats>(
-    `with groups as materialized (
-       select place, ${keys}, keyless, count(*) as copies from (
-         select ${place} as place, ${hasNullKey} as keyless, ${values.map((value, index) => `${value} as v${index}`).join(', ')}
-         from ${table.sql} t
-         where ${inRange} and ${hash} in (
-           select ${hash} from ${table.sql} t where ${inRange} group by ${keyValues.join(', ')} having count(*) > 1)) suspects
-       group by place, keyless, ${values.map((_, index) => `v${index}`).join(', ')}),
+    `with repeats as materialized (
+       select ${keyValues.map((_, index) => `sorted.v${index}`).join(', ')}, ${placeOf('t')} as place, ${placeOf('p')} as earlier, ${hasNullKeys ? `sorted.v${keyValues.length} is null` : 'true'} as keyed,
+         ${slicing.grid.column ? 'sorted.at is not distinct from sorted.before' : 'true'} as same_time
+       from (select ${values.map((value, index) => `${value} as v${index}, lag(${value}) over w as p${index}`).join(', ')},
+               ${time} as at, lag(${time}) over w as before
+             from ${table.sql} t where ${inRange} window w as (order by ${order.join(', ')} rows current row)) sorted,
+         lateral (select sorted.at as ${name}) t, lateral (select sorted.before as ${name}) p
+       where ${values.map((_, index) => `sorted.v${index} is not distinct from sorted.p${index}`).join(' and ')}),
      spread as materialized (
-       select ${keys}, count(*) as places, min(place::text) as one, max(place::text) as other
-       from groups where not keyless and place is not null group by ${keys} having count(*) > 1)
-     select count(*)::float8 as keys, coalesce(sum(places - 1), 0)::float8 as revisits,
-       (select coalesce(json_agg(json_build_array(place::text, extra)), '[]')
-        from (select place, sum(copies - 1) as extra from groups where copies > 1 group by 1) e) as extras,
-       (select coalesce(json_agg(json_build_object('key', left(concat_ws(', ', ${keys}), 200), 'places', array[one, other])), '[]')
-        from (select * from spread order by ${keys} limit ${SAMPLES}) s) as samples
+       select ${keys}, count(*) as revisits from repeats where keyed and place <> earlier group by ${keys}),
+     samples as (select ${keys} from spread order by ${keys} limit ${SAMPLES})
+     select count(*)::float8 as keys, coalesce(sum(revisits), 0)::float8 as revisits,
+       (select coalesce(json_agg(json_build_array(place::text, extra)), '[]') from (
+          select place, count(*) as extra from repeats where place = earlier or place is null and earlier is null and same_time group by 1) e) as extras,
+       (select coalesce(json_agg(json_build_object('key', left(concat_ws(', ', ${keys}), 200), 'places', array[earlier::text, place::text])), '[]') from (
+          select distinct on (${keys}) * from repeats join samples using (${keys}) where place <> earlier order by ${keys}, place) s) as samples
      from spread`,
   );
 }

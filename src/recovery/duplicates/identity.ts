@@ -20,6 +20,8 @@ export interface Identity {
   /** Those and whatever else must agree. */
   values: string[];
   hasNullKey: string;
+  /** A NULL does not say which row this is, so with one in its key only a copy of the row is its duplicate. */
+  nullKeyContent: string;
   /** The row as text, without the columns that only record how it was loaded. */
   content: string;
 }
@@ -37,20 +39,28 @@ export function identityOf(
   const wholeRow = names.length === 1 && names[0] === '*';
   const key = wholeRow ? described : [...new Set(names)].map((name) => requireColumn(table, name, '--key'));
   const content = rowText('t', described);
-  if (wholeRow) return { key, keyValues: [content], values: [content], hasNullKey: 'false', content };
+  if (wholeRow)
+    return {
+      key,
+      keyValues: [content],
+      values: [content],
+      hasNullKey: 'false',
+      nullKeyContent: 'null',
+      content,
+    };
 
   const keyValues = key.map((column) =>
     hasEquality(column) ? field('t', column) : `(${field('t', column)}::text collate "C")`,
   );
   const hasNullKey = `(${keyValues.map((value) => `${value} is null`).join(' or ')})`;
+  const nullKeyContent = `case when ${hasNullKey} then ${content} end`;
   const values = [
     ...keyValues,
-    // A NULL does not say which row this is, so only a copy of the row is its duplicate.
-    `case when ${hasNullKey} then ${content} end`,
+    nullKeyContent,
     // NULL and infinity share the window of rows that have none, and are not the same time.
     ...(grid.column
       ? [`case when not (${isPlaced(grid)('t')}) then ${field('t', { name: grid.column })} end`]
       : []),
   ];
-  return { key, keyValues, values, hasNullKey, content };
+  return { key, keyValues, values, hasNullKey, nullKeyContent, content };
 }

@@ -40,7 +40,7 @@ export async function countLoads(
        from (
          select place, load, max(age) as age, count(*) as rows, count(distinct content) as versions,
            count(*) over (partition by place, ${values}) as loads
-         from (select ${places.place} as place, ${load} as load, age(t.xmin) as age, ${identity.content} as content,
+         from (select ${places.placeOf('t')} as place, ${load} as load, age(t.xmin) as age, ${identity.content} as content,
                  ${identity.values.map((value, index) => `${value} as v${index}`).join(', ')}
                from ${table.sql} t where ${scope}) described
          group by place, ${values}, load) by_key

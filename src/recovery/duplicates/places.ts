@@ -1,51 +1,70 @@
 import { boundLiteral, positionOf } from '../../postgres/bounds';
-import type { Connection } from '../../postgres/connection';
 import { field } from '../../postgres/rows';
 import { allOf } from '../../postgres/sql';
-import type { Table } from '../../postgres/table';
-import { DAY } from '../../windows/duration';
+import { DAY, HOUR } from '../../windows/duration';
 import { combine, limitWindows, point, type Slice, type Window } from '../../windows/window';
 import { isPlaced, NO_WINDOW, rowsOf } from '../scope';
 import type { Slicing } from './slicing';
+import type { Subject } from './subject';
 
-/** Tells each row `t` its window, so that one scan can count them all. */
+export interface Tally {
+  /** A value of `Places.placeOf`, as text. */
+  place: string | null;
+  rows: number;
+  nullKeys: number;
+}
+
+/** Tells each row its window, so that one scan can serve them all. */
 export interface Places {
-  /** The rows that `--from` and `--to` take in. */
+  /** The rows `t` that `--from` and `--to` take in. */
   inRange: string;
   /** Equal for the rows of one window, and in the windows' order. */
-  place: string;
-  /** Takes a value of `place` as text. */
+  placeOf: (alias: string) => string;
   windowAt: (place: string | null) => Window;
+  /** One for each window that has rows, in order. */
+  tallies: Tally[];
 }
 
 const MAX_WINDOWS_NAMED = 50;
 
 /** Holds for as long as the transaction keeps its snapshot. */
-export async function readPlaces(db: Connection, table: Table, slicing: Slicing): Promise<Places> {
-  const { grid, column, ruler, size, range } = slicing;
-  const value = field('t', column);
-  const inRange = allOf([
-    ...(range.lo === undefined ? [] : [`${value} >= ${boundLiteral(grid.axis!, range.lo)}`]),
-    ...(range.hi === undefined ? [] : [`${value} < ${boundLiteral(grid.axis!, range.hi)}`]),
-    ...(range.lo === undefined && range.hi === undefined ? [] : [isPlaced(grid)('t')]),
-  ]);
-  const places = (place: string, windowAt: (place: string) => Window): Places => ({
-    inRange,
-    place: `(case when ${isPlaced(grid)('t')} then ${place} end)`,
-    windowAt: (found) => (found === null ? NO_WINDOW : windowAt(found)),
-  });
-  if (grid.keyColumn) return places(value, (key) => combine(null, [key])[0]!);
-  if (!ruler) return places('0', () => combine(null, null)[0]!);
+export async function readPlaces(subject: Subject): Promise<Places> {
+  const { grid, column, ruler, size } = subject.slicing;
+  const inRange = rangeCondition(subject.slicing);
+  const places = async (
+    place: (value: string) => string,
+    windowAt: (place: string) => Window,
+    tallies?: Tally[],
+  ): Promise<Places> => {
+    const placeOf = (alias: string): string =>
+      `(case when ${isPlaced(grid)(alias)} then ${place(field(alias, column))} end)`;
+    return {
+      inRange,
+      placeOf,
+      windowAt: (found) => (found === null ? NO_WINDOW : windowAt(found)),
+      tallies: tallies ?? (await tally(subject, inRange, placeOf('t'))),
+    };
+  };
+  if (grid.keyColumn) return places(String, (key) => combine(null, [key])[0]!);
+  if (!ruler)
+    return places(
+      () => '0',
+      () => combine(null, null)[0]!,
+    );
   if (size) {
-    const first = `(${value} - (${value} % ${size}::int8 + ${size}) % ${size})::int8`;
-    return places(first, (id) => combine(ruler.cut(point(BigInt(id))), null)[0]!);
+    return places(
+      (id) => `(${id} - (${id} % ${size}::int8 + ${size}) % ${size})::int8`,
+      (id) => combine(ruler.cut(point(BigInt(id))), null)[0]!,
+    );
   }
+  const { slices, tallies } = await occupiedSlices(subject, inRange);
+  const windows = combine(slices, null);
   // The ruler's own bounds, because date_trunc() disagrees with it around a change of the clock.
-  const windows = combine(await occupiedSlices(db, table, slicing, inRange), null);
-  const starts = windows.map(({ span }) => boundLiteral(grid.axis!, span!.lo));
+  const starts = `array[${slices.map(({ lo }) => boundLiteral(grid.axis!, lo)).join(', ')}]::${column.typeName}[]`;
   return places(
-    `width_bucket(${value}, array[${starts.join(', ')}]::${column.typeName}[])`,
+    (time) => `width_bucket(${time}, ${starts})`,
     (number) => windows[Number(number) - 1]!,
+    tallies,
   );
 }
 
@@ -55,27 +74,67 @@ export function around(slicing: Slicing, { inRange }: Places, windows: readonly 
   return `(${windows.map((window) => `(${rowsOf(slicing.grid, window)('t')})`).join(' or ') || 'false'})`;
 }
 
-/** Goes by the days that have rows, so that one stray date does not bring decades of empty windows. */
-async function occupiedSlices(
-  db: Connection,
-  table: Table,
-  slicing: Slicing,
-  inRange: string,
-): Promise<Slice[]> {
-  const { grid, column, ruler } = slicing;
+function rangeCondition({ grid, column, range: { lo, hi } }: Slicing): string {
   const value = field('t', column);
-  const day =
-    column.typeName === 'date' ? value : `date_bin('1 day', ${value}, '1000-01-01'::${column.typeName})`;
-  const days = await db.rows<{ start: string }>(
-    `select ${positionOf(grid.axis!, 'day')} as start
-     from (select ${day} as day from ${table.sql} t where ${inRange} and ${isPlaced(grid)('t')} group by 1) days order by day`,
+  return allOf([
+    ...(lo === undefined ? [] : [`${value} >= ${boundLiteral(grid.axis!, lo)}`]),
+    ...(hi === undefined ? [] : [`${value} < ${boundLiteral(grid.axis!, hi)}`]),
+    ...(lo === undefined && hi === undefined ? [] : [isPlaced(grid)('t')]),
+  ]);
+}
+
+async function tally(
+  { db, table, identity }: Subject,
+  inRange: string,
+  group: string,
+  shown = 'c.place',
+): Promise<Tally[]> {
+  const [, counted] = await db.batch([
+    // The planner expects a group for each value of the column, and would sort the table to count a few windows.
+    'set local enable_sort = off',
+    `select (${shown})::text as place, rows::float8, "nullKeys"::float8 from (
+       select ${group} as place, count(*) as rows, count(*) filter (where ${identity.hasNullKey}) as "nullKeys"
+       from ${table.sql} t where ${inRange} group by 1) c order by c.place`,
+    'set local enable_sort to default',
+  ]);
+  return counted!.rows as Tally[];
+}
+
+/**
+ * Goes by the days or hours that have rows, so that one stray date does not bring decades of empty
+ * windows. Unless a window ends inside one of those, their counts add up to the windows' own.
+ */
+async function occupiedSlices(
+  subject: Subject,
+  inRange: string,
+): Promise<{ slices: Slice[]; tallies?: Tally[] }> {
+  const { grid, column, ruler } = subject.slicing;
+  const [sample] = ruler!.cut(point(0n));
+  const byDay = (grid.axis === 'wall' || grid.timeZone === 'UTC') && sample!.hi - sample!.lo >= DAY;
+  const stride = BigInt(byDay ? DAY : HOUR);
+  const value = field('t', column);
+  // Some releases put a value that lies before the origin in the wrong bin.
+  const bin = column.typeName === 'date' ? value : `date_bin('${stride} ms', ${value}, '1000-01-01 00:00Z')`;
+  const bins = await tally(
+    subject,
+    inRange,
+    `case when ${isPlaced(grid)('t')} then ${bin} end`,
+    positionOf(grid.axis!, 'c.place'),
   );
   const slices: Slice[] = [];
-  for (const { start } of days) {
-    const [lo, hi] = [BigInt(start), BigInt(start) + BigInt(DAY)];
-    const covered = slices.at(-1)?.hi ?? lo;
-    if (covered < hi) slices.push(...ruler!.cut({ lo: covered > lo ? covered : lo, hi }));
-    limitWindows(slices.length);
+  const tallies: Tally[] = [];
+  let exact = true;
+  for (const { place: start, rows, nullKeys } of bins) {
+    if (start !== null) {
+      const [lo, hi] = [BigInt(start), BigInt(start) + stride];
+      const covered = slices.at(-1)?.hi ?? lo;
+      if (covered < hi) slices.push(...ruler!.cut({ lo: covered > lo ? covered : lo, hi }));
+      exact &&= slices.at(-1)!.lo <= lo;
+    }
+    const place = start === null ? null : String(limitWindows(slices.length));
+    if (tallies.at(-1)?.place !== place) tallies.push({ place, rows: 0, nullKeys: 0 });
+    tallies.at(-1)!.rows += rows;
+    tallies.at(-1)!.nullKeys += nullKeys;
   }
-  return slices;
+  return { slices, tallies: exact ? tallies : undefined };
 }
