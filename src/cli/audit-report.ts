@@ -4,15 +4,16 @@ import type { Advice } from '../recovery/duplicates/advice';
 import type { SubjectRequest } from '../recovery/duplicates/subject';
 import { count, names } from '../text';
 import { chartOf } from './audit-chart';
+import type { Session } from './session';
 import { repairCommand } from './subject-options';
 
 const WINDOWS_LISTED = 10;
 
 /** The commands that repair what an audit found, in order. */
-export function repairCommands(audit: Audit, request: SubjectRequest): string[] {
+export function repairCommands(session: Session, audit: Audit, request: SubjectRequest): string[] {
   const command = ({ rule, windows }: Advice, every = request.every): string => {
     const ranged = windows.length > 0 && windows.every(({ span }) => span);
-    return repairCommand({
+    return repairCommand(session, {
       ...request,
       ...rule,
       every,

@@ -9,6 +9,13 @@ import type { Session } from './session';
 
 const FAILURES_SHOWN = 10;
 
+/** A command to suggest. It carries `--config` along, since the config may decide which database is meant. */
+export function commandLine({ options: { config } }: Session, words: readonly string[]): string {
+  return ['backfill', ...words, ...(config === undefined ? [] : ['--config', config])]
+    .map(shellWord)
+    .join(' ');
+}
+
 export function describeFailures(failures: readonly (RecordedFailure & { table?: string })[]): string[] {
   const unlisted = failures.length - FAILURES_SHOWN;
   return [
@@ -25,18 +32,17 @@ export function describeFailures(failures: readonly (RecordedFailure & { table?:
 
 /** What is left to do once a repair or an undo has changed `tables`. */
 export async function describeAftermath(
-  { options }: Session,
+  session: Session,
   db: Connection,
   project: Project | undefined,
   tables: readonly Table[],
 ): Promise<string[]> {
-  const config = options.config === undefined ? '' : ` --config ${shellWord(options.config)}`;
   const steps = new Set<string>();
   for (const table of tables) {
     for (const { name, kind, through } of await findDependents(db, table, project)) {
       if (kind === 'materialized view') steps.add(`  refresh materialized view ${name};`);
       if (kind === 'pipeline' && !through)
-        steps.add(`  backfill run ${shellWord(name)} --only stale --downstream${config}`);
+        steps.add(`  ${commandLine(session, ['run', name, '--only', 'stale', '--downstream'])}`);
     }
   }
   return steps.size > 0 ? ['To rebuild what was computed from the old rows:', ...steps] : [];

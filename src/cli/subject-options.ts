@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { SubjectRequest } from '../recovery/duplicates/subject';
 import type { RepairRequest } from '../recovery/repair';
-import { shellWord } from './output';
+import { commandLine } from './recovery-report';
+import type { Session } from './session';
 
 /** As commander hands them over. */
 export type SubjectOptions = Omit<SubjectRequest, 'table'>;
@@ -25,7 +26,7 @@ export function takeSubject(command: Command): Command {
 }
 
 /** The command line that applies a repair. */
-export function repairCommand(request: RepairRequest): string {
+export function repairCommand(session: Session, request: RepairRequest): string {
   const flags = {
     key: request.key.join(','),
     column: request.column,
@@ -40,6 +41,11 @@ export function repairCommand(request: RepairRequest): string {
   const words = Object.entries(flags).flatMap(([flag, value]) =>
     value === undefined ? [] : [`--${flag}`, value],
   );
-  const all = [request.table, ...words, ...(request.identical ? ['--identical'] : []), '--apply'];
-  return `backfill repair ${all.map(shellWord).join(' ')}`;
+  return commandLine(session, [
+    'repair',
+    request.table,
+    ...words,
+    ...(request.identical ? ['--identical'] : []),
+    '--apply',
+  ]);
 }

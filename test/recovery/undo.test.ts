@@ -1,77 +1,12 @@
 import { prune } from '../../src/ledger/prune';
-import { undoRun } from '../../src/recovery/undo/undo';
-import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
+import { copyDaily, JAN_1, JAN_1_TO_3 } from '../support/backfill';
 import { gate, until } from '../support/database';
 import { blockedBackend } from './blocked';
+import { useUndo } from './undoing';
 
-const t = useBackfill();
-const undo = (id, options = {}) => t.context.database.use((db) => undoRun(db, id, options));
-const undoAll = async (id) => {
-  const result = await undo(id);
-  expect(result.failures).toEqual([]);
-  return result;
-};
+const { t, undo, undoAll } = useUndo();
 const undoTables = () =>
   t.value(`select count(*)::int from pg_tables where schemaname = '_backfill' and tablename like 'undo%'`);
-
-beforeEach(() =>
-  t.sql(`drop schema if exists _backfill cascade;
-    create table src as select date '2025-01-01' + n % 3 as day, n as id, n * 10 as v from generate_series(1, 9) n`),
-);
-
-const CHANGE_SOURCE = `update src set v = v + 1 where id % 2 = 0; delete from src where id = 3;
-  insert into src values ('2025-01-02', 10, 100), ('2025-01-03', 11, null)`;
-const COLUMNS = `day date, id int, v int, serial_no int generated always as identity, twice int generated always as (v * 2) stored,
-  load_id text, born timestamptz default clock_timestamp(), notes json default '{"a":  1.0}'`;
-
-describe.each([
-  ['overwrite by rewrite', { strategy: 'rewrite', key: ['id'] }],
-  ['overwrite by rewrite, without a key', { strategy: 'rewrite' }],
-  ['overwrite by swap', { strategy: 'swap', key: ['id'] }],
-  ['overwrite by swap, without a key', { strategy: 'swap' }],
-  ['upsert', { mode: 'upsert', key: ['id'] }],
-  ['upsert on a key that holds the window', { mode: 'upsert', key: ['day', 'id'] }],
-  ['update', { mode: 'update', key: ['id'] }],
-  ['append', { mode: 'append', key: ['id'] }],
-  ['append, without a key', { mode: 'append' }],
-])('%s', (_name, target) => {
-  const pipeline = copyDaily({ ...target, loadIdColumn: 'load_id' });
-  beforeEach(async () => {
-    await t.sql(
-      `create table dst (${COLUMNS}) ${target.strategy === 'swap' ? 'partition by range (day)' : ''}`,
-    );
-    if (target.mode === 'update') await t.sql('insert into dst (day, id) select day, id from src');
-  });
-
-  test('an undo gives back the first load exactly, and can itself be undone, again and again', async () => {
-    const empty = await t.dump('dst');
-    const first = await t.load(pipeline, JAN_1_TO_3);
-    const before = await t.dump('dst');
-    await t.sql(CHANGE_SOURCE);
-    const second = await t.load({ ...pipeline, version: 2 }, JAN_1_TO_3);
-    const after = await t.dump('dst');
-    expect(after).not.toEqual(before);
-
-    const { runId } = await undoAll(second.runId);
-    expect(await t.dump('dst')).toEqual(before);
-    await undoAll(runId);
-    expect(await t.dump('dst')).toEqual(after);
-    await undoAll(second.loadId);
-    expect(await t.dump('dst')).toEqual(before);
-    await undoAll(first.runId);
-    expect(await t.dump('dst')).toEqual(empty);
-  });
-
-  test('columns added before and after the run do not spoil the undo', async () => {
-    await t.load(pipeline, JAN_1_TO_3);
-    await t.sql(`alter table dst add early int; update dst set early = id; ${CHANGE_SOURCE}`);
-    const before = await t.dump(`(select *, 'x' as late from dst)`);
-    const { runId } = await t.load(pipeline, JAN_1_TO_3);
-    await t.sql(`alter table dst add late text not null default 'x', alter id type bigint`);
-    await undoAll(runId);
-    expect(await t.dump('dst')).toEqual(before);
-  });
-});
 
 describe('on a plain table', () => {
   beforeEach(() => t.sql('create table dst (day date, id int primary key, v int)'));

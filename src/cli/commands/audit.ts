@@ -21,7 +21,7 @@ function execute(session: Session, options: SubjectOptions, table: string): Prom
     const found = await auditTable(db, request);
     const { subject, extraRows, normalRows, nullKeyRows, spread } = found;
     const dependents = await findDependents(db, subject.table, project);
-    const commands = repairCommands(found, request);
+    const commands = repairCommands(session, found, request);
     const document = {
       table: subject.table.name,
       extraRows,

@@ -1,6 +1,7 @@
 import { hasLedger } from '../../ledger/migrate';
 import { prune as pruneLedger } from '../../ledger/prune';
 import { count } from '../../text';
+import { formatBytes } from '../bytes';
 import { perform, type Register } from '../command';
 import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
@@ -19,7 +20,7 @@ function execute(session: Session): Promise<number> {
     session.output.result(pruned, [
       pruned.tables === 0
         ? `Nothing has expired in ${db.name}.`
-        : `Dropped ${count(pruned.tables, 'table')} from the ledger in ${db.name}, and freed ${(pruned.bytes / 1e6).toFixed(1)} MB.`,
+        : `Dropped ${count(pruned.tables, 'table')} from the ledger in ${db.name}, and freed ${formatBytes(pruned.bytes)}.`,
     ]);
     return EXIT.ok;
   });

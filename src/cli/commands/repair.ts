@@ -5,7 +5,7 @@ import { count } from '../../text';
 import { perform, type Register } from '../command';
 import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
-import { describeAftermath, describeFailures } from '../recovery-report';
+import { commandLine, describeAftermath, describeFailures } from '../recovery-report';
 import type { Session } from '../session';
 import { repairCommand, takeSubject, type SubjectOptions } from '../subject-options';
 
@@ -39,10 +39,10 @@ function execute(
     const removed = sum(windows, ({ before, after }) => before - after);
     const next = apply
       ? [
-          `To put the rows back, within 3 days: backfill undo ${runId}`,
+          `To put the rows back, within 3 days: ${commandLine(session, ['undo', String(runId)])}`,
           ...(await describeAftermath(session, db, project, [table])),
         ]
-      : ['Nothing was changed. To remove them:', `  ${repairCommand(request)}`];
+      : ['Nothing was changed. To remove them:', `  ${repairCommand(session, request)}`];
     output.result(
       {
         runId,

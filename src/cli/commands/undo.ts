@@ -3,7 +3,7 @@ import { count } from '../../text';
 import { perform, type Register } from '../command';
 import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
-import { describeAftermath, describeFailures } from '../recovery-report';
+import { commandLine, describeAftermath, describeFailures } from '../recovery-report';
 import type { Session } from '../session';
 
 export const undo: Register = (program) => {
@@ -34,7 +34,9 @@ function execute(session: Session, { cancel }: { cancel?: boolean }, id: string)
         headline(result),
         ...warnings.map((warning) => `  warning: ${warning}`),
         ...describeFailures(failures),
-        ...(windows.restored > 0 ? [`To take this undo back: backfill undo ${runId}`] : []),
+        ...(windows.restored > 0
+          ? [`To take this undo back: ${commandLine(session, ['undo', runId!])}`]
+          : []),
         ...(await describeAftermath(session, db, project, tables)),
       ],
     );

@@ -1,6 +1,8 @@
+import { BackfillError } from '../../errors';
 import { boundLiteral, positionOf } from '../../postgres/bounds';
 import { field } from '../../postgres/rows';
 import { allOf } from '../../postgres/sql';
+import { count } from '../../text';
 import { DAY, HOUR } from '../../windows/duration';
 import { combine, limitWindows, point, type Slice, type Window } from '../../windows/window';
 import { isPlaced, NO_WINDOW, rowsOf } from '../scope';
@@ -26,6 +28,7 @@ export interface Places {
 }
 
 const MAX_WINDOWS_NAMED = 50;
+const MAX_GROUPS = 1_000_000;
 
 /** Holds for as long as the transaction keeps its snapshot. */
 export async function readPlaces(subject: Subject): Promise<Places> {
@@ -92,12 +95,17 @@ async function tally(
   const [, counted] = await db.batch([
     // The planner expects a group for each value of the column, and would sort the table to count a few windows.
     'set local enable_sort = off',
-    `select (${shown})::text as place, rows::float8, "nullKeys"::float8 from (
+    `with c as materialized (
        select ${group} as place, count(*) as rows, count(*) filter (where ${identity.hasNullKey}) as "nullKeys"
-       from ${table.sql} t where ${inRange} group by 1) c order by c.place`,
+       from ${table.sql} t where ${inRange} group by 1)
+     select (${shown})::text as place, rows::float8, "nullKeys"::float8 from c order by c.place limit ${MAX_GROUPS + 1}`,
     'set local enable_sort to default',
   ]);
-  return counted!.rows as Tally[];
+  if (counted!.rows.length <= MAX_GROUPS) return counted!.rows as Tally[];
+  throw new BackfillError(
+    'bad_input',
+    `that makes over ${count(MAX_GROUPS, 'window')}; name a coarser --column or --every, or narrow the range`,
+  );
 }
 
 /**
