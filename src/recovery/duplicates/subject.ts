@@ -42,7 +42,8 @@ export async function subjectOf(db: Connection, request: SubjectRequest): Promis
 export function inspect<T>({ db, slicing }: Subject, work: () => Promise<T>): Promise<T> {
   const options = { timeZone: slicing.grid.timeZone, repeatableRead: true, readOnly: true };
   return transaction(db, options, async () => {
-    await db.execute(RAISE_WORK_MEM);
+    // The planner overrates what it costs to pass rows from parallel workers, and would scan and sort alone.
+    await db.batch([RAISE_WORK_MEM, 'set local parallel_tuple_cost = 0']);
     return work();
   });
 }
