@@ -77,12 +77,31 @@ describe("in a user's own jest suite", () => {
        const { assertIdempotent } = require('temporal-backfill/testing');
        test('daily', () => assertIdempotent(${JSON.stringify(daily('select :start as day, * from src'))}, ${JSON.stringify(JAN_1)}), 60000);`,
     );
+    const { parquetWriteBuffer } = await import('hyparquet-writer');
+    project.write(
+      'ids.parquet',
+      Buffer.from(
+        parquetWriteBuffer({
+          columnData: [
+            { name: 'id', data: [1, 2] },
+            { name: 'v', data: ['é', null] },
+          ],
+        }),
+      ),
+    );
+    const fromFile = { name: 'ids', source: { files: 'ids.parquet' }, target: { table: 'ids' } };
+    project.write(
+      'parquet.test.js',
+      `test('ids', () => require('temporal-backfill/testing').assertIdempotent(${JSON.stringify(fromFile)}), 60000);`,
+    );
+    await t.sql('create table ids (like src)');
     const env = { PATH: process.env.PATH, DATABASE_URL: t.url };
-    const { status, all } = await launch(process.execPath, [require.resolve('jest/bin/jest')], {
+    const { status, all } = await launch(process.execPath, [require.resolve('jest/bin/jest'), '-i'], {
       cwd: project.folder,
       env,
     }).done;
     expect({ status, all }).toMatchObject({ status: 0, all: expect.not.stringContaining('did not exit') });
     expect(await t.dump('dst')).toHaveLength(3);
+    expect(await t.dump('ids')).toEqual(['(1,é)', '(2,)']);
   });
 });

@@ -9,13 +9,14 @@ import { mismatch } from '../headers';
 import { unreadable, type LandedFile } from '../landed-file';
 import { MAX_PAGE_BYTES, MAX_ROW_GROUP_BYTES, MAX_ROW_GROUP_VALUES, MIB } from '../limits';
 import { badFile, badRow, type Opening, type Row, type Sheet } from '../sheet';
+import { loadParquetLibrary } from './parquet-library';
 import { cellReader, PARSERS, withoutLossyTypes } from './parquet-values';
 
 const BATCH_ROWS = 500;
 const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'ZSTD', 'BROTLI'];
 
 export async function openParquet({ file, headers, timeZone }: Opening): Promise<Sheet> {
-  const parquet = await import('hyparquet');
+  const parquet = await loadParquetLibrary();
   const bytes = bytesOf(file);
   const metadata = await decoding(file, () => parquet.parquetMetadataAsync(bytes, { geoparquet: false }));
   const fields = await decoding(file, () => parquet.parquetSchema(metadata).children);
