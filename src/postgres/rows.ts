@@ -30,9 +30,25 @@ export function rowText(alias: string, columns: readonly Column[]): string {
   return `(row(${columnList(columns, alias)})::text collate "C")`;
 }
 
-/** Hashes the text: hash_record_extended is the same for 5.0 and -5.0, and for 1 and 2^32. */
+/**
+ * Ledgers store this, so its recipe must never change. hash_record_extended would not do: it is the
+ * same for 5.0 and -5.0, and its sum is the same when two rows trade values. The outer hash prevents that.
+ */
 export function rowHash(alias: string, columns: readonly Column[]): string {
-  return `hashtextextended(${rowText(alias, columns)}, 0)`;
+  const hashes = columns.map(
+    (column, index) => `coalesce(${valueHash(field(alias, column), column, index + 1)}, ${index + 1})`,
+  );
+  return `hashfloat8extended((${hashes.join(' # ')})::float8, 0)`;
+}
+
+/** Spares the commonest types their conversion to text, which is most of the cost. */
+function valueHash(value: string, { typeName }: Column, seed: number): string {
+  // hashint8extended alone is the same for 1 and 2^32, and a float8 alone is for neighbours beyond 2^53.
+  if (['int2', 'int4', 'int8'].includes(typeName))
+    return `hashint8extended(${value}, ${seed}) # hashfloat8extended(${value}, -${seed})`;
+  if (typeName === 'timestamp' || typeName === 'timestamptz')
+    return `hashfloat8extended(date_part('epoch', ${value}), ${seed})`;
+  return `hashtextextended(${value}::text collate "C", ${seed})`;
 }
 
 export function sameKey(a: string, b: string, key: readonly Column[]): string {
