@@ -28,7 +28,7 @@ test('every module in the manual compiles against the built package', () => {
     noEmit: true,
     skipLibCheck: true,
     module: ts.ModuleKind.Node16,
-    types: ['node'],
+    types: ['node', 'jest'],
   };
   const host = ts.createCompilerHost(options);
   host.readFile = (file) => modules.get(file) ?? ts.sys.readFile(file);
