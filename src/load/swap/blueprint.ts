@@ -1,3 +1,4 @@
+import { contended } from '../../ledger/fence';
 import type { Connection } from '../../postgres/connection';
 import type { Site } from './site';
 
@@ -27,12 +28,19 @@ export interface Blueprint {
 }
 
 /** `replacesRows`: whether the site holds rows that some reader's snapshot may still see. */
-export function readBlueprint(
+export async function readBlueprint(
   db: Connection,
   { parent, leaf }: Site,
   replacesRows: boolean,
 ): Promise<Blueprint> {
-  return db.row<Blueprint>(BLUEPRINT, [(leaf ?? parent).oid, leaf !== null, replacesRows]);
+  const [blueprint] = await db.rows<Blueprint>(BLUEPRINT, [
+    (leaf ?? parent).oid,
+    leaf !== null,
+    replacesRows,
+  ]);
+  // Another run's swap may have dropped the leaf since the tree was read.
+  if (!blueprint) throw contended(`the partitions of ${parent.sql} kept changing`);
+  return blueprint;
 }
 
 /** An allowlist: whatever depends on the leaf and is not copied here rules the swap out. */
