@@ -105,7 +105,9 @@ function rivals({ step, window }: Slot, token: string): string {
           `(s.grid->>'keyColumn' is not distinct from ${literal(grid.keyColumn)} and r.key <> ${literal(key)}) is not true`,
         ]),
   ]);
+  // A large run outgrows the ledger's statistics. The closed range and the OFFSET keep the planner on the index.
   return `select bool_or((${samePipeline} and ${sameWindow} and r.token > ${token}) is true)
-    from _backfill.receipts r join _backfill.steps s using (run, step)
-    where r.root = ${step.root}::oid and r.published > ${token} and ${overlapping}`;
+    from (select run, step, label, key, lo, hi, token from _backfill.receipts
+          where root = ${step.root}::oid and published > ${token} and published < 9e18::int8 offset 0) r
+    join _backfill.steps s using (run, step) where ${overlapping}`;
 }

@@ -20,7 +20,7 @@ export async function migrate(db: Connection): Promise<void> {
   }
 }
 
-/** For commands that only read: upgrades a ledger that exists, and creates none. */
+/** For commands that only read: upgrades a ledger that exists, and creates none. Call it outside a transaction first. */
 export async function hasLedger(db: Connection): Promise<boolean> {
   const version = await versionOf(db);
   if (version > 0 && version < MIGRATIONS.length) await migrate(db);

@@ -36,7 +36,7 @@ export interface Condition {
   staleLogic: boolean;
 }
 
-/** Creates nothing. Call it inside a transaction. */
+/** Creates nothing. Call it inside a transaction, once `migrate` or `hasLedger` has brought the ledger up to date. */
 export async function survey(
   db: Connection,
   project: Project,
