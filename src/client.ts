@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ApplicationFailure,
@@ -9,6 +8,7 @@ import {
   type WorkflowHandle,
 } from '@temporalio/client';
 import { BackfillError, messageOf } from './errors';
+import { newRunId } from './ledger/runs';
 import { taskQueueFromEnvironment } from './pipeline/task-queue';
 import { MAX_CONCURRENCY, WORKFLOW_TYPE, type RunInput, type RunSummary } from './protocol';
 import { names } from './text';
@@ -52,9 +52,7 @@ export class BackfillClient {
     const handle = await this.client.workflow.start(WORKFLOW_TYPE, {
       args: [input],
       taskQueue: this.taskQueue,
-      workflowId:
-        options.id ??
-        `${input.pipeline}-${new Date().toISOString().replace(/\W/g, '').slice(0, 15)}-${randomBytes(3).toString('hex')}`,
+      workflowId: options.id ?? newRunId(input.pipeline),
       workflowIdConflictPolicy: 'USE_EXISTING',
       staticSummary: `\`${input.pipeline}\` ${range === '…' ? 'catch-up' : range}`.slice(0, 200),
     });

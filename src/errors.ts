@@ -33,7 +33,7 @@ export function messageOf(thrown: unknown): string {
 }
 
 /** Masks the password in URLs and in `password=…` settings. */
-export function redact(text: string): string {
+function redact(text: string): string {
   return text
     .replace(/(:\/\/[^\s:/@]*:)\S*@/g, '$1***@')
     .replace(/\b((?:ssl)?password=)('[^']*'|[^\s&]+)/gi, '$1***');

@@ -4,17 +4,11 @@ import type { Connection } from '../postgres/connection';
 import type { Table } from '../postgres/table';
 import { findDependents } from '../recovery/dependents';
 import { count } from '../text';
-import { indent, shellWord } from './output';
+import { indent } from './output';
+import { commandLine } from './command';
 import type { Session } from './session';
 
 const FAILURES_SHOWN = 10;
-
-/** A command to suggest. It carries `--config` along, since the config may decide which database is meant. */
-export function commandLine({ options: { config } }: Session, words: readonly string[]): string {
-  return ['backfill', ...words, ...(config === undefined ? [] : ['--config', config])]
-    .map(shellWord)
-    .join(' ');
-}
 
 export function describeFailures(failures: readonly (RecordedFailure & { table?: string })[]): string[] {
   const unlisted = failures.length - FAILURES_SHOWN;

@@ -4,8 +4,10 @@ import { readFailures } from '../ledger/summary';
 import type { Database } from '../postgres/database';
 import { WHOLE_RUN, type RunSummary } from '../protocol';
 import { count } from '../text';
+import { commandLine } from './command';
 import { EXIT } from './exit';
 import { indent, shellWord } from './output';
+import type { Session } from './session';
 
 const FAILURES_SHOWN = 10;
 
@@ -27,11 +29,11 @@ export async function readDetails(database: Database | undefined, summary: RunSu
   return details;
 }
 
-export function describeRun(summary: RunSummary, details: Details, took: string): string[] {
+export function describeRun(session: Session, summary: RunSummary, details: Details, took: string): string[] {
   const steps = [summary, ...summary.downstream];
   const reruns = steps
     .filter(({ windows }) => windows.failed > 0)
-    .map(({ pipeline }) => `  backfill run ${shellWord(pipeline)} --only failed`);
+    .map(({ pipeline }) => `  ${commandLine(session, ['run', pipeline, '--only', 'failed'])}`);
   return [
     ...steps.flatMap((step) => describeStep(step, details)),
     `Run ${summary.runId} ${summary.status} after ${took}.`,

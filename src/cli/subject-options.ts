@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { SubjectRequest } from '../recovery/duplicates/subject';
 import type { RepairRequest } from '../recovery/repair';
-import { commandLine } from './recovery-report';
+import { commandLine } from './command';
 import type { Session } from './session';
 
 /** As commander hands them over. */

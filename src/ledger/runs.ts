@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
 import { advisoryLock } from '../postgres/locks';
@@ -26,6 +27,11 @@ const SELECT_RUN = `
   select run, run_id as "runId", load_id as "loadId", kind, subject, input, status, failure,
     (extract(epoch from as_of) * 1000)::float8 as "asOf"
   from _backfill.runs`;
+
+/** `orders-20250131T030000-5f3a9c`: it tells at a glance what ran, and when. */
+export function newRunId(subject: string): string {
+  return `${subject}-${new Date().toISOString().replace(/\W/g, '').slice(0, 15)}-${randomBytes(3).toString('hex')}`;
+}
 
 /** Records a run, unless its load id is there already. */
 export async function openRun(db: Connection, run: NewRun): Promise<Run> {

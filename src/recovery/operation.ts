@@ -1,10 +1,10 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { BackfillError } from '../errors';
 import { claimWindow, CONTENDED } from '../ledger/fence';
 import { migrate } from '../ledger/migrate';
 import { prune, tidyRun } from '../ledger/prune';
 import { recordFailure, type Publication, type Slot } from '../ledger/receipts';
-import { fenceRun, openRun, recordOutcome, type NewRun, type Run } from '../ledger/runs';
+import { fenceRun, newRunId, openRun, recordOutcome, type NewRun, type Run } from '../ledger/runs';
 import { findStep, insertStep, type NewStep } from '../ledger/steps';
 import type { RecordedFailure } from '../ledger/summary';
 import { attemptTag } from '../ledger/tags';
@@ -28,11 +28,9 @@ export class Operation {
 
   static async open(db: Connection, facts: Pick<NewRun, 'kind' | 'subject' | 'input'>): Promise<Operation> {
     await migrate(db);
-    const now = new Date();
-    const runId = `${facts.kind}-${now.toISOString().replace(/\W/g, '').slice(0, 15)}-${randomBytes(3).toString('hex')}`;
     return new Operation(
       db,
-      await openRun(db, { ...facts, runId, loadId: randomUUID(), asOf: now.getTime() }),
+      await openRun(db, { ...facts, runId: newRunId(facts.kind), loadId: randomUUID(), asOf: Date.now() }),
     );
   }
 

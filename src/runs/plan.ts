@@ -137,7 +137,7 @@ function stepPlan(
   { total, warnings }: Pick<Step, 'total' | 'warnings'>,
   labels: string[],
 ): StepPlan {
-  const waitForMs = (source as { waitFor?: number }).waitFor ?? 0;
+  const waitForMs = ('files' in source && source.waitFor) || 0;
   return {
     pipeline: name,
     total,

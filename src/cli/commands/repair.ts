@@ -2,10 +2,10 @@ import { sum } from '../../recovery/duplicates/census';
 import { validateRule, type Rule } from '../../recovery/duplicates/surplus';
 import { applyRepair, planRepair, type RepairedWindow } from '../../recovery/repair';
 import { count } from '../../text';
-import { perform, type Register } from '../command';
+import { commandLine, perform, type Register } from '../command';
 import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
-import { commandLine, describeAftermath, describeFailures } from '../recovery-report';
+import { describeAftermath, describeFailures } from '../recovery-report';
 import type { Session } from '../session';
 import { repairCommand, takeSubject, type SubjectOptions } from '../subject-options';
 

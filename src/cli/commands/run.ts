@@ -103,11 +103,12 @@ async function execute(
 }
 
 async function follow(
-  { output }: Session,
+  session: Session,
   database: Database | undefined,
   started: BackfillRun,
   interrupted: Promise<void>,
 ): Promise<number> {
+  const { output } = session;
   const began = performance.now();
   const view = new ProgressView(output.note);
   const cancelled = interrupted.then((): Promise<RunSummary> => {
@@ -122,7 +123,12 @@ async function follow(
   ]).finally(() => view.clear());
   output.result(
     summary,
-    describeRun(summary, await readDetails(database, summary), formatDuration(performance.now() - began)),
+    describeRun(
+      session,
+      summary,
+      await readDetails(database, summary),
+      formatDuration(performance.now() - began),
+    ),
   );
   return exitStatusOf(summary);
 }

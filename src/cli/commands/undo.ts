@@ -1,9 +1,9 @@
 import { undoRun, type Undo } from '../../recovery/undo/undo';
 import { count } from '../../text';
-import { perform, type Register } from '../command';
+import { commandLine, perform, type Register } from '../command';
 import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
-import { commandLine, describeAftermath, describeFailures } from '../recovery-report';
+import { describeAftermath, describeFailures } from '../recovery-report';
 import type { Session } from '../session';
 
 export const undo: Register = (program) => {

@@ -14,13 +14,12 @@ export interface Site {
   holder: Partition | null;
 }
 
-export const NOT_PARTITIONED = 'the table is not partitioned';
 export const NO_PARENT_YET = 'the partition above this window does not exist yet';
 const MISMATCH = "no partition has exactly the window's bounds";
 
 /** The window's site, or the reason why it has none. */
 export function findSite(work: Work, tree: Partition | null): Site | string {
-  if (!tree) return NOT_PARTITIONED;
+  if (!tree) return 'the table is not partitioned';
   const { grid, window } = work;
   const open = new Set([grid.column, grid.keyColumn].filter((name) => name !== null));
   for (let parent = tree; ;) {

@@ -2,13 +2,13 @@ import { BackfillError } from '../../errors';
 import { checkQueries } from '../../load/checks/queries';
 import type { Work } from '../../load/job';
 import { stageRows, type Stage } from '../../load/stage';
-import { serverError, sqlState } from '../../postgres/errors';
+import { sqlState } from '../../postgres/errors';
 import { identifier } from '../../postgres/sql';
 import { requireColumn } from '../../postgres/table';
+import { insertIntoStage } from '../../sources/sql/insert';
 import { columnFor, type Source, type SourceColumn } from '../../sources/source';
 import { fault, probe, type Finding } from './finding';
 
-const DATATYPE_MISMATCH = '42804';
 const QUERY_CANCELED = '57014';
 
 /** Stages no rows under the source's columns, which puts them through the tests of a real load. */
@@ -33,18 +33,11 @@ export async function checkColumns(work: Work): Promise<Finding[]> {
   return findings;
 }
 
-async function checkType({ db }: Work, stage: Stage, { name, type }: SourceColumn): Promise<Finding[]> {
-  // A load casts text to whatever the column is, so only its values can tell.
-  if (/^(text|character varying(\(\d+\))?)$/.test(type)) return [];
-  try {
-    await db.execute(`insert into ${stage.sql} (${identifier(name)}) select null::${type} where false`);
-    return [];
-  } catch (error) {
-    if (sqlState(error) !== DATATYPE_MISMATCH) throw error;
-    return [
-      fault(`${serverError(error)!.message}; cast it in the source, or change the table`, 'schema_mismatch'),
-    ];
-  }
+async function checkType(work: Work, stage: Stage, column: SourceColumn): Promise<Finding[]> {
+  const none = `(select null::${column.type} as ${identifier(column.name)} where false)`;
+  const request = { ...work, stage: stage.sql, columns: work.writable };
+  await insertIntoStage(request, none, [column], (insert) => work.db.result(insert));
+  return [];
 }
 
 /** A query that objects to the empty stage, or that takes long, has at least been understood. */

@@ -45,7 +45,7 @@ export function describeContrast({ columns, samples }: Contrast, before: string,
   ];
 }
 
-export function describeEffect({ added, changed, removed }: VerifyReport['rows']): string {
+function describeEffect({ added, changed, removed }: VerifyReport['rows']): string {
   const [adds, changes] = [added, changed].map((amount) => amount.toLocaleString('en-US'));
   return `add ${adds}, change ${changes} and remove ${count(removed, 'row')}`;
 }
