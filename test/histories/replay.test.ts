@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Worker } from '@temporalio/worker';
-import '../support/backfill';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { ROOT } from '../support/cli';
 
 // If this fails, the workflow code would break runs that are in flight during an upgrade. Put the
@@ -12,6 +11,11 @@ const files = readdirSync(FOLDER);
 const read = (file) => readFileSync(join(FOLDER, file), 'utf8');
 
 async function replay(histories) {
+  // The runtime shuts down after each replay, and would come back with a logger that prints.
+  Runtime.install({
+    logger: new DefaultLogger('ERROR', () => undefined),
+    telemetryOptions: { logging: { filter: 'temporalio_sdk_core=ERROR', forward: {} } },
+  });
   const workflowBundle = { codePath: join(ROOT, 'dist', 'workflow-bundle.js') };
   const errors = {};
   for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle }, histories))
