@@ -4,15 +4,12 @@ const FAILURES_NAMED = 3;
 
 /** Markdown for the workflow's page in Temporal's UI. */
 export function describeProgress(summary: RunSummary): string {
-  const rows = [summary, ...summary.downstream].map(({ pipeline, windows, rows }) => {
+  const steps = [summary, ...summary.downstream].map(({ pipeline, windows, rows }) => {
     const { total, written, unchanged, skipped, failed, cancelled, pending } = windows;
-    return `| \`${pipeline}\` | ${[`${total - pending - cancelled} of ${total}`, written, unchanged, skipped, failed, rows].join(' | ')} |`;
+    const outcomes = `${written} written, ${unchanged} unchanged, ${skipped} skipped, ${failed} failed`;
+    return `\`${pipeline}\`: ${total - pending - cancelled} of ${total} windows (${outcomes}), ${rows} rows`;
   });
-  const head = [
-    '| Pipeline | Windows | Written | Unchanged | Skipped | Failed | Rows |',
-    '|---|---|---|---|---|---|---|',
-  ];
-  return [`**${summary.status}**`, '', ...head, ...rows].join('\n');
+  return [`**${summary.status}**`, ...steps].join('\n\n');
 }
 
 /** The message with which a run fails. */
