@@ -5,5 +5,7 @@ export default {
   globalSetup: '<rootDir>/test/support/start-servers.ts',
   globalTeardown: '<rootDir>/test/support/stop-servers.ts',
   testTimeout: 120_000,
-  maxWorkers: 2,
+  // Tests spend about half their time waiting for servers, so more workers than cores still pay.
+  maxWorkers: 4,
+  testSequencer: '<rootDir>/test/support/sequencer.mjs',
 };

@@ -111,7 +111,7 @@ test('no more windows than the concurrency run at once, and setConcurrency chang
     { ...JANUARY, concurrency: 2 },
   );
   await until(() => inFlight === 2);
-  await run.setConcurrency(-1);
+  await t.temporal.workflow.getHandle(run.runId).signal('setConcurrency', -1);
   expect(await run.progress()).toMatchObject({ status: 'running', windows: { total: 31, pending: 31 } });
   expect(inFlight).toBe(2);
   await run.setConcurrency(5);
