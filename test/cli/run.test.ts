@@ -158,7 +158,8 @@ test('a detached run is paused, resumed, attached to, and cancelled even while i
   expect((await cli.run(`cancel ${runId}`)).status).toBe(0);
   await until(async () => (await sleepers()) === 0);
   await t.sql('delete from slow');
-  worker.child.kill('SIGCONT');
+  worker.child.kill('SIGKILL');
+  await cli.worker();
   expect((await attached.done).status).toBe(3);
   expect(await t.value('select count(*)::int from dst')).toBe(20);
 });

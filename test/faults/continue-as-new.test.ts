@@ -6,7 +6,7 @@ import { BackfillClient } from '../../src/client';
 import { parseConfig } from '../../src/pipeline/project';
 import { Database } from '../../src/postgres/database';
 import { createWorker } from '../../src/worker';
-import { copyDaily } from '../support/backfill';
+import { copyDaily, silenceWorkers } from '../support/backfill';
 import { until, useDatabase } from '../support/database';
 
 const HISTORY_LIMIT = 15;
@@ -45,6 +45,7 @@ beforeAll(async () => {
     ],
   });
   database = Database.open(t.url);
+  silenceWorkers();
   connection = await NativeConnection.connect({ address: server.address });
   const place = {
     connection,

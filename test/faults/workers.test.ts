@@ -40,8 +40,14 @@ const receiptsOf = ({ loadId }) =>
 
 /** Does at once what the heartbeat timeout does after 15 seconds. */
 async function giveUpOnAttempt({ runId: workflowId }) {
-  const [{ activityId }] = (await temporal.workflow.getHandle(workflowId).describe()).raw.pendingActivities;
-  await temporal.activity.fail({ workflowId, activityId }, new Error('no heartbeat'));
+  const [pending] = (await temporal.workflow.getHandle(workflowId).describe()).raw.pendingActivities;
+  if (!pending) return;
+  await temporal.activity
+    .fail({ workflowId, activityId: pending.activityId }, new Error('no heartbeat'))
+    .catch((error) => {
+      // On a busy machine the real timeout may have come first.
+      if (error.name !== 'ActivityNotFoundError') throw error;
+    });
 }
 
 test.each([

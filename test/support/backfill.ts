@@ -7,6 +7,15 @@ import { Database } from '../../src/postgres/database';
 import { createWorker } from '../../src/worker';
 import { useDatabase } from './database';
 
+/** Call it just before a worker is made: a runtime that no worker shuts down keeps the process alive. */
+export function silenceWorkers() {
+  Runtime.install({
+    logger: new DefaultLogger('ERROR', (entry) => process.env.TEST_LOG && console.error(entry)),
+    telemetryOptions: { logging: { filter: 'temporalio_sdk_core=ERROR', forward: {} } },
+    shutdownSignals: [],
+  });
+}
+
 /** A database, and a worker in this process whose config each test sets. The workflow code is that of the last build. */
 export function useBackfill() {
   const address = process.env.TEST_TEMPORAL_ADDRESS;
@@ -54,11 +63,7 @@ export function useBackfill() {
   };
   beforeAll(async () => {
     context.database = Database.open(database.url);
-    Runtime.install({
-      logger: new DefaultLogger('ERROR', (entry) => process.env.TEST_LOG && console.error(entry)),
-      telemetryOptions: { logging: { filter: 'temporalio_sdk_core=ERROR', forward: {} } },
-      shutdownSignals: [],
-    });
+    silenceWorkers();
     native = await NativeConnection.connect({ address });
     worker = await createWorker(context, { connection: native, namespace: 'default', taskQueue });
     running = worker.run();
