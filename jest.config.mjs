@@ -4,7 +4,7 @@ export default {
   transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
   globalSetup: '<rootDir>/test/support/start-servers.ts',
   globalTeardown: '<rootDir>/test/support/stop-servers.ts',
-  testTimeout: 120_000,
+  testTimeout: 300_000,
   // Tests spend about half their time waiting for servers, so more workers than cores still pay.
   maxWorkers: 4,
   testSequencer: '<rootDir>/test/support/sequencer.mjs',

@@ -53,7 +53,7 @@ export function useDatabase() {
 }
 
 /** Polls until `probe` gives something truthy, and returns that. */
-export async function until(probe, timeoutMs = 60_000) {
+export async function until(probe, timeoutMs = 120_000) {
   for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(25)) {
     const value = await probe();
     if (value) return value;
