@@ -1,5 +1,5 @@
 import type { Connection } from '../postgres/connection';
-import { columnList, comparable, type Scope } from '../postgres/rows';
+import { columnList, comparable, field, type Scope } from '../postgres/rows';
 import type { Column, Table } from '../postgres/table';
 import type { StagedRows } from './stage';
 
@@ -45,12 +45,18 @@ export async function changedShare({ db, table, scope, stage }: Sides): Promise<
   const percent = Math.min(100, (100 * SAMPLE_ROWS) / stage.rows);
   const hash = (alias: string): string =>
     `hash_record_extended(row(${stage.columns.map((column) => comparable(alias, column)).join(', ')}), 0)`;
+  // Hashing whole rows is most of the cost, so a column that tends to tell rows apart goes first.
+  const sieve = stage.columns.find(({ typeName }) => /^(int[48]|timestamp(tz)?|uuid)$/.test(typeName));
+  const sifted = sieve ? `${field('t', sieve)} in (select sieve from sample)` : 'true';
   const { share } = await db.row<{ share: number | null }>(
-    `with sample as materialized (select ${hash('s')} as hash from ${stage.sql} s tablesample bernoulli (${percent}) repeatable (0))
-     select 1 - (select count(distinct hash) from (select ${hash('t')} as hash from ${table.sql} t where ${scope('t')} offset 0) present
+    `with sample as materialized (
+       select * from (select ${hash('s')} as hash, ${sieve ? field('s', sieve) : 'true'} as sieve
+                      from ${stage.sql} s tablesample bernoulli (${percent}) repeatable (0)) s where sieve is not null)
+     select 1 - (select count(distinct hash) from (select ${hash('t')} as hash from ${table.sql} t where ${scope('t')} and ${sifted} offset 0) present
                  where hash in (select hash from sample))::float8 / nullif((select count(distinct hash) from sample), 0) as share`,
   );
-  return share ?? 1;
+  // With no sample to go by, the rewrite decides: it never writes an unchanged window.
+  return share ?? 0;
 }
 
 /**

@@ -29,6 +29,9 @@ export interface Built extends SwapPlan, StagedRows {
   carriedFrom: string | null;
 }
 
+/** Below this, starting parallel workers costs more than they save on an index. */
+const PARALLEL_ROWS = 1_000_000;
+
 export const BOUNDS_CHECK = 'backfill_bounds';
 
 /** The columns whose values a swap would reset, because the source does not supply them. */
@@ -58,6 +61,7 @@ export async function buildPartition(
     'select pg_current_xact_id()::xid::text as xid',
     // With this in place, ATTACH need not read the rows while it holds its lock.
     `alter table ${sql} add constraint ${BOUNDS_CHECK} check (${[...notNull, scope(identifier(relation))].join(' and ')})`,
+    ...(stage.rows < PARALLEL_ROWS ? ['set local max_parallel_maintenance_workers = 0'] : []),
     ...blueprint.indexes.map(({ constraint, unique, definition }, index) => {
       const name = identifier(`${relation}_${index}`);
       return constraint
