@@ -11,7 +11,7 @@ import type { Load } from './job';
 import { inTransaction } from './publish';
 import { columnDefinitions, RAISE_WORK_MEM } from './stage';
 
-/** A B-tree costs about eight scans, and all windows wait for it, whereas their scans run side by side. */
+/** An index costs about eight scans, and all windows wait for it, whereas their scans run side by side. */
 const FEW_WINDOWS = 16;
 
 /** How the one read of an input ended. A fault is kept, so that no other window reads the input again. */
@@ -90,14 +90,10 @@ async function fillRows(load: Load, input: SharedInput, stage: string): Promise<
     const placing = [grid.keyColumn, grid.column]
       .flatMap((name) => (name ? identifier(name) : []))
       .join(', ');
-    // Files mostly come in the order of their windows, and there a block-range index saves nearly as much.
-    const index =
-      step.total > FEW_WINDOWS ? `(${placing})` : grid.column && `using brin (${identifier(grid.column)})`;
-    if (index)
+    if (step.total > FEW_WINDOWS)
       await db.batch([
         RAISE_WORK_MEM,
-        'set local default_statistics_target = 10',
-        `create index on ${stage} ${index}`,
+        `create index on ${stage} (${placing})`,
         `analyze ${stage} (${placing})`,
       ]);
     return { ...filled, columns: filled.columns && columnNames(filled.columns) };
