@@ -1,7 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { BackfillError, messageOf } from '../errors';
-import { interrupted } from '../runs/batch';
-import type { Attempt } from '../runs/context';
+import { interrupted, type Attempt } from '../runs/context';
 import { shorten } from '../text';
 
 const HEARTBEAT_MS = 1000;

@@ -1,8 +1,9 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import type { BackfillActivities } from '../protocol';
-import { Batch, giveUp } from '../runs/batch';
+import { Batch } from '../runs/batch';
 import { closeRun } from '../runs/close';
 import type { RunContext } from '../runs/context';
+import { giveUp } from '../runs/give-up';
 import { notify } from '../runs/notify';
 import { planDownstream, planRun, readLabels, requireStep } from '../runs/plan';
 import { inActivity } from './attempt';

@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import type { Observer } from '../runs/batch';
+import type { Observer } from '../runs/slots';
 
 /** Reports a settled window through Temporal's logger and metrics. */
 export const observeWindow: Observer = (pipeline, window, receipt, elapsedMs) => {

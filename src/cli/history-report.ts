@@ -1,25 +1,23 @@
 import type { ChangedWindow, PastRun } from '../ledger/history';
 import { WHOLE_RUN } from '../protocol';
 import { count } from '../text';
-import { formatDuration, indent, shellWord } from './output';
+import { describeFailure, describeOutcomes } from './outcome-report';
+import { formatDuration, shellWord } from './output';
 
 const CHANGES_SHOWN = 10;
 const DETAILS_SHOWN = 3;
-const OUTCOMES = ['written', 'unchanged', 'skipped', 'failed', 'cancelled', 'pending'] as const;
 
 /** Every failure is listed. Unless `inFull`, only the first changed windows and offending rows are. */
 export function describePastRun(run: PastRun, pipeline: string, inFull: boolean): string[] {
   const { runId, loadId, status, startedAt, closedAt, windows, changed, failures, warnings } = run;
   const took = closedAt ? ` after ${formatDuration(Date.parse(closedAt) - Date.parse(startedAt))}` : '';
-  const outcomes = OUTCOMES.filter((part) => windows[part] > 0).map(
-    (part) => `${windows[part].toLocaleString('en-US')} ${part}`,
-  );
+  const outcomes = describeOutcomes(windows);
   const shown = inFull ? changed : changed.slice(0, CHANGES_SHOWN);
   const unlisted = changed.length - shown.length;
   return [
     `${startedAt.slice(0, 19)}Z  ${runId}  ${status}${took}`,
     `  ${purposeOf(run, pipeline)}${loadId === runId ? '' : `, load id ${loadId}`}`,
-    `  ${count(windows.total, 'window')}${outcomes.length > 0 ? `: ${outcomes.join(', ')}` : ''}`,
+    `  ${count(windows.total, 'window')}${outcomes ? `: ${outcomes}` : ''}`,
     ...shown.map((change) => `  changed ${describeChange(change)}`),
     ...(unlisted > 0
       ? [
@@ -27,10 +25,13 @@ export function describePastRun(run: PastRun, pipeline: string, inFull: boolean)
         ]
       : []),
     ...warnings.map((warning) => `  warning: ${warning}`),
-    ...failures.flatMap(({ window, code, message, detail }, index) => [
-      `  failed${window === WHOLE_RUN ? '' : ` ${window}`}: ${message} (${code})`,
-      ...(detail && (inFull || index < DETAILS_SHOWN) ? [indent(detail, 6)] : []),
-    ]),
+    ...failures.flatMap(({ window, detail, ...failure }, index) =>
+      describeFailure(
+        window === WHOLE_RUN ? '  failed' : `  failed ${window}`,
+        failure,
+        inFull || index < DETAILS_SHOWN ? detail : null,
+      ),
+    ),
   ];
 }
 

@@ -6,10 +6,9 @@ import { WHOLE_RUN, type RunSummary } from '../protocol';
 import { count } from '../text';
 import { commandLine } from './command';
 import { EXIT } from './exit';
-import { indent, shellWord } from './output';
+import { describeFailure, describeOutcomes, FAILURES_SHOWN } from './outcome-report';
+import { shellWord } from './output';
 import type { Session } from './session';
-
-const FAILURES_SHOWN = 10;
 
 /** The offending rows of failed windows, by pipeline and label. They are in the ledger, never in Temporal. */
 export type Details = Map<string, string | null>;
@@ -45,10 +44,7 @@ function describeStep(
   { pipeline, windows, rows, strategies, warnings, failures }: RunSummary,
   details: Details,
 ): string[] {
-  const parts = (['written', 'unchanged', 'skipped', 'failed', 'cancelled'] as const).filter(
-    (part) => windows[part] > 0,
-  );
-  const counts = `${count(windows.total, 'window')} (${parts.map((part) => `${windows[part].toLocaleString('en-US')} ${part}`).join(', ')}), ${count(rows, 'row')}`;
+  const counts = `${count(windows.total, 'window')} (${describeOutcomes(windows)}), ${count(rows, 'row')}`;
   const unlisted = windows.failed - FAILURES_SHOWN;
   return [
     ...(windows.total > 0
@@ -60,13 +56,15 @@ function describeStep(
       ({ strategy, reason, windows: amount }) => `  ${strategy} for ${count(amount, 'window')}: ${reason}`,
     ),
     ...warnings.map((warning) => `  warning: ${warning}`),
-    ...failures.slice(0, FAILURES_SHOWN).flatMap(({ window, code, message }) => {
-      const detail = details.get(`${pipeline} ${window}`);
-      return [
-        window === WHOLE_RUN ? `error: ${message} (${code})` : `  ${window}: ${message} (${code})`,
-        ...(detail ? [indent(detail, 6)] : []),
-      ];
-    }),
+    ...failures
+      .slice(0, FAILURES_SHOWN)
+      .flatMap(({ window, ...failure }) =>
+        describeFailure(
+          window === WHOLE_RUN ? 'error' : `  ${window}`,
+          failure,
+          details.get(`${pipeline} ${window}`),
+        ),
+      ),
     ...(unlisted > 0
       ? [`  and ${count(unlisted, 'more failure')}; see backfill history ${shellWord(pipeline)}`]
       : []),

@@ -1,6 +1,6 @@
 import type { Connection } from '../postgres/connection';
 import { makePrivate } from '../postgres/privileges';
-import { field, rowHash } from '../postgres/rows';
+import { columnNames, field, rowHash } from '../postgres/rows';
 import type { Column } from '../postgres/table';
 
 /**
@@ -57,13 +57,22 @@ export async function createUndoTable(db: Connection, step: StepNumber): Promise
   await makePrivate(db, table);
 }
 
+type Written = Pick<UndoRecord, 'digest' | 'whole'> &
+  Partial<Pick<UndoRecord, 'scope' | 'everyColumn' | 'partition'>> & { key: readonly Column[] };
+
 /** Statements that save one window's undo entries. Each `from` clause calls its rows `t`. */
 export class UndoLog {
   constructor(
-    private readonly step: StepNumber,
-    private readonly ordinal: number,
+    private readonly slot: { step: StepNumber & { grid: { timeZone: string } }; ordinal: number },
     readonly columns: readonly Column[],
   ) {}
+
+  /** What the receipt must say for these entries to be read. By default they cover a window's whole rows. */
+  record({ key, scope = 'window', everyColumn = true, ...written }: Written): UndoRecord {
+    const { timeZone } = this.slot.step.grid;
+    const columns = columnNames(this.columns);
+    return { columns, everyColumn, timeZone, scope, key: columnNames(key), ...written };
+  }
 
   removed(from: string): string {
     return this.insert('removed', asText(this.columns), from);
@@ -78,7 +87,8 @@ export class UndoLog {
   }
 
   private insert(entry: string, values: string, from: string): string {
-    return `insert into ${undoTable(this.step)} select ${this.ordinal}, '${entry}', array[${values}] from ${from}`;
+    const { step, ordinal } = this.slot;
+    return `insert into ${undoTable(step)} select ${ordinal}, '${entry}', array[${values}] from ${from}`;
   }
 }
 

@@ -125,6 +125,6 @@ export function namedKey({ key }: Job): Column[] {
 }
 
 /** Null when the step keeps no undo data. */
-export function undoLogOf({ step, ordinal }: Slot, columns: readonly Column[]): UndoLog | null {
-  return step.undoForMs > 0 ? new UndoLog(step, ordinal, columns) : null;
+export function undoLogOf(slot: Slot, columns: readonly Column[]): UndoLog | null {
+  return slot.step.undoForMs > 0 ? new UndoLog(slot, columns) : null;
 }

@@ -13,7 +13,6 @@ export interface Rewrite extends Sides {
   key: Column[];
   stamp: Stamp | null;
   undo: UndoLog | null;
-  timeZone: string;
   /** Only add what the table lacks. */
   addOnly?: boolean;
 }
@@ -27,7 +26,7 @@ const COUNTS = `count(*) filter (where old_tid is null)::float8 as added,
 
 /** Makes the rows in scope equal to the stage by writing only those that differ. Call it inside a publish. */
 export async function rewriteRows(rewrite: Rewrite, known?: Comparison): Promise<Change> {
-  const { db, table, scope, stage, undo, timeZone } = rewrite;
+  const { db, table, scope, stage, undo } = rewrite;
   const { present, same } = known ?? (await compare(rewrite));
   if (same) return NO_CHANGE;
   const key = rewrite.addOnly ? [] : pairingKey(rewrite);
@@ -39,19 +38,7 @@ export async function rewriteRows(rewrite: Rewrite, known?: Comparison): Promise
       : await writeDifferences(rewrite, key, insert, present);
   if (!undo || !isChange(change)) return change;
   const digest = await digestRows(db, table.sql, scope, undo.columns);
-  const columns = columnNames(undo.columns);
-  return {
-    ...change,
-    undo: {
-      columns,
-      everyColumn: true,
-      timeZone,
-      scope: 'window',
-      key: columnNames(key),
-      whole: present === 0,
-      digest,
-    },
-  };
+  return { ...change, undo: undo.record({ key, whole: present === 0, digest }) };
 }
 
 async function writeDifferences(

@@ -1,6 +1,6 @@
 import { BackfillError, messageOf } from '../errors';
-import { receiptOf, recordFailure, recordSkip, type Receipt, type Slot } from '../ledger/receipts';
-import { readPlan, type PlannedWindow, type Step } from '../ledger/steps';
+import { recordFailure, recordSkip, type Receipt } from '../ledger/receipts';
+import { type PlannedWindow, type Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
 import { prepareJob, workOf, type Job } from '../load/job';
 import { loadWindow } from '../load/load-window';
@@ -15,11 +15,10 @@ import {
   type BatchResult,
   type Hold,
   type Postponement,
-  type StepRef,
 } from '../protocol';
 import { instantOf, isTimeAxis } from '../windows/bounds';
-import type { Attempt, RunContext } from './context';
-import { requireStep } from './plan';
+import { interrupted, type Attempt, type RunContext } from './context';
+import { readSlots, tally, type Observer, type PlannedSlot } from './slots';
 import { upstreamTables } from './upstream';
 
 /**
@@ -28,10 +27,6 @@ import { upstreamTables } from './upstream';
  */
 const BUDGET_MS = 2500;
 
-/** Told of each window that a batch settles. */
-export type Observer = (pipeline: string, label: string, receipt: Receipt, elapsedMs: number) => void;
-
-type PlannedSlot = Slot & { window: PlannedWindow };
 type Outcome = { receipt: Receipt } | { again: Postponement | null } | { hold: Hold | null };
 
 /**
@@ -179,57 +174,7 @@ export class Batch {
   }
 }
 
-export function interrupted(): BackfillError {
-  return new BackfillError('interrupted', 'the attempt was stopped', { retryable: true });
-}
-
-/** Records that a window has used up its attempts, unless one of them has settled it after all. */
-export async function giveUp(
-  context: RunContext,
-  request: StepRef & { ordinal: number; code: string; message: string },
-  observe: Observer,
-): Promise<BatchResult> {
-  const [slot] = await readSlots(context, request, request.ordinal, 1);
-  const result = emptyBatchResult();
-  if (!slot) return { ...result, hold: 'cancelled' };
-  const receipt = await context.database.use(async (db) => {
-    await endEarlierAttempts(db, attemptTag(slot.step.run, slot.step.step, slot.ordinal, 9_999_999));
-    const earlier = await db.row<{ receipt: Receipt | null }>(`select (${receiptOf(slot)}) as receipt`);
-    const settled = await recordFailure(db, slot, { ...request, detail: undefined });
-    // A window that an attempt settled was reported by that attempt.
-    if (!earlier.receipt) observe(slot.step.pipeline!, slot.window.label, settled, 0);
-    return settled;
-  });
-  tally(result, slot, receipt);
-  return { ...result, handled: 1 };
-}
-
-function readSlots(
-  { database }: RunContext,
-  ref: StepRef,
-  from: number,
-  count: number,
-): Promise<PlannedSlot[]> {
-  return database.use(async (db) => {
-    const step = await requireStep(db, ref);
-    return (await readPlan(db, step, from, count)).map((window, index) => ({
-      step,
-      ordinal: from + index,
-      window,
-    }));
-  });
-}
-
 /** A catch-up run reaches the present window before anyone could have sent its file. */
 function isStillOpen({ catchUp, grid, asOf }: Step, { span }: PlannedWindow): boolean {
   return catchUp && span !== null && isTimeAxis(grid) && instantOf(grid, span.hi) > asOf;
-}
-
-function tally(result: BatchResult, { window }: Slot, receipt: Receipt): void {
-  if (receipt.outcome === 'failed') {
-    result.failures.push({ window: window.label, code: receipt.code, message: receipt.message });
-    return;
-  }
-  result[receipt.outcome]++;
-  if (receipt.outcome !== 'skipped') result.rows += receipt.rows;
 }

@@ -1,3 +1,4 @@
+import { BackfillError } from '../errors';
 import type { Project } from '../pipeline/schema';
 import type { Database } from '../postgres/database';
 
@@ -13,4 +14,9 @@ export interface Attempt {
   number: number;
   /** Aborted when the activity should stop. */
   signal: AbortSignal;
+}
+
+/** What an attempt fails with once its signal is aborted. */
+export function interrupted(): BackfillError {
+  return new BackfillError('interrupted', 'the attempt was stopped', { retryable: true });
 }

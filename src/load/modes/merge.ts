@@ -1,15 +1,7 @@
 import { contended } from '../../ledger/fence';
 import { NO_CHANGE, type Change } from '../../ledger/receipts';
 import { positionOf } from '../../postgres/bounds';
-import {
-  columnList,
-  columnNames,
-  differs,
-  digestRows,
-  field,
-  sameKey,
-  type Scope,
-} from '../../postgres/rows';
+import { columnList, differs, digestRows, field, sameKey, type Scope } from '../../postgres/rows';
 import { storedColumns } from '../../postgres/table';
 import type { Span } from '../../windows/window';
 import { assignments, insertion, stampOf } from '../insertion';
@@ -88,19 +80,7 @@ export async function mergeRows(
   if (!undo) return change;
   await db.execute(undo.keys(key, `${PENDING} t`));
   const digest = await digestRows(db, table.sql, touched, undo.columns);
-  const columns = columnNames(undo.columns);
-  return {
-    ...change,
-    undo: {
-      columns,
-      everyColumn: inserts,
-      timeZone: load.grid.timeZone,
-      scope: 'keys',
-      key: columnNames(key),
-      whole: true,
-      digest,
-    },
-  };
+  return { ...change, undo: undo.record({ key, scope: 'keys', everyColumn: inserts, whole: true, digest }) };
 }
 
 /** The stretch of other windows that lose a row to this one, since their readers go stale too. */

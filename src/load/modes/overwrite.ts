@@ -31,16 +31,7 @@ export async function overwrite(load: Load, stage: StagedRows): Promise<Change> 
 }
 
 export function rewriteOf(load: Load, stage: StagedRows): Rewrite {
-  const { db, table, scope, grid } = load;
+  const { db, table, scope } = load;
   const undo = undoLogOf(load, storedColumns(table));
-  return {
-    db,
-    table,
-    scope,
-    stage,
-    key: namedKey(load),
-    stamp: stampOf(load),
-    undo,
-    timeZone: grid.timeZone,
-  };
+  return { db, table, scope, stage, key: namedKey(load), stamp: stampOf(load), undo };
 }

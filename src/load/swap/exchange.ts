@@ -4,10 +4,10 @@ import type { Change } from '../../ledger/receipts';
 import { retainedName } from '../../ledger/undo-data';
 import { readPartitionTree, type Partition } from '../../postgres/partition-tree';
 import { makePrivate } from '../../postgres/privileges';
-import { columnNames, countRows, digestRows } from '../../postgres/rows';
+import { countRows, digestRows } from '../../postgres/rows';
 import { identifier } from '../../postgres/sql';
 import { storedColumns } from '../../postgres/table';
-import { namedKey, type Load } from '../job';
+import { namedKey, undoLogOf, type Load } from '../job';
 import { freeName } from '../partitions';
 import { readBlueprint } from './blueprint';
 import { BOUNDS_CHECK, type Built } from './build';
@@ -15,7 +15,7 @@ import { findSite } from './site';
 
 /** Puts the built partition in the window's place. Call it inside a publish, under a short lock timeout. */
 export async function exchange(load: Load, built: Built): Promise<Change> {
-  const { db, table, grid, step } = load;
+  const { db, table } = load;
   const { parent, leaf, bound, label } = built.site;
   await lockSite(load, built);
   const partition = leaf ? await retire(load, parent, leaf) : undefined;
@@ -39,22 +39,9 @@ export async function exchange(load: Load, built: Built): Promise<Change> {
     `alter table ${parent.sql} attach partition ${sql} ${bound}`,
     `alter table ${sql} drop constraint ${BOUNDS_CHECK}`,
   ]);
-  const change = { added: built.rows, changed: 0, removed: built.present };
-  if (step.undoForMs === 0) return change;
-  const [columns, key] = [columnNames(storedColumns(table)), columnNames(namedKey(load))];
-  return {
-    ...change,
-    undo: {
-      columns,
-      everyColumn: true,
-      timeZone: grid.timeZone,
-      scope: 'window',
-      key,
-      whole: true,
-      partition,
-      digest: built.digest!,
-    },
-  };
+  const log = undoLogOf(load, storedColumns(table));
+  const undo = log?.record({ key: namedKey(load), whole: true, partition, digest: built.digest! });
+  return { added: built.rows, changed: 0, removed: built.present, undo };
 }
 
 /** Locks the parent before its partitions, as readers do, and makes sure that the plan still holds. */

@@ -2,7 +2,7 @@ import { contended } from '../../ledger/fence';
 import { NO_CHANGE, type Publication, type Slot } from '../../ledger/receipts';
 import { UndoLog } from '../../ledger/undo-data';
 import { refuseCascade } from '../../load/cascade';
-import { columnList, columnNames, digestRows } from '../../postgres/rows';
+import { columnList, digestRows } from '../../postgres/rows';
 import { requireTable, storedColumns } from '../../postgres/table';
 import { rowsOf } from '../scope';
 import type { Subject } from './subject';
@@ -40,27 +40,16 @@ export async function removeSurplus(subject: Subject, rule: Rule, slot: Slot): P
   await refuseCascade(db, table, `select rel, tid from ${REPEATED} where doomed`);
   // Read again, or a column that was added since the repair began would go unsaved.
   const columns = storedColumns(await requireTable(db, table.sql));
+  const log = new UndoLog(slot, columns);
   const removed = await db.execute(
     `with gone as (delete from ${table.sql} t using ${REPEATED} r where ${isListed} and r.doomed returning ${columnList(columns, 't')})
-     ${new UndoLog(slot.step, slot.ordinal, columns).removed('gone t')}`,
+     ${log.removed('gone t')}`,
   );
   const after = await countKeys(subject, scope('t'));
   if (removed !== doomed || after.keys < before.keys)
     throw contended(`rows of ${table.name} kept changing, or a trigger changed which were removed`);
-  return {
-    ...NO_CHANGE,
-    ...after,
-    removed,
-    undo: {
-      columns: columnNames(columns),
-      everyColumn: true,
-      timeZone: slicing.grid.timeZone,
-      scope: 'window',
-      key: [],
-      whole: false,
-      digest: await digestRows(db, table.sql, scope, columns),
-    },
-  };
+  const digest = await digestRows(db, table.sql, scope, columns);
+  return { ...NO_CHANGE, ...after, removed, undo: log.record({ key: [], whole: false, digest }) };
 }
 
 function countKeys({ db, table, identity }: Subject, scope: string): Promise<{ rows: number; keys: number }> {

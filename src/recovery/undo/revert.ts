@@ -41,9 +41,9 @@ export async function revertWindow(revert: Revert): Promise<Publication & { prev
   }
 
   const stage = await stageFormerRows(reversal, scope);
-  const log = new UndoLog(slot.step, slot.ordinal, undo.everyColumn ? storedColumns(table) : columns);
+  const log = new UndoLog(slot, undo.everyColumn ? storedColumns(table) : columns);
   const newColumns = log.columns.filter((column) => !columns.includes(column));
-  const rewrite = { db, table, scope, stage, key, stamp: null, undo: log, timeZone: undo.timeZone };
+  const rewrite = { db, table, scope, stage, key, stamp: null, undo: log };
   const change = await putBack(rewrite, undo.everyColumn && newColumns.length === 0);
   // Row locks keep out no INSERT. One that came before the rewrite or after it shows in these counts.
   const found = stage.rows - change.added + change.removed;
