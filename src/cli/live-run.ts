@@ -1,4 +1,4 @@
-import { WorkflowNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { BackfillError } from '../errors';
 import { WORKFLOW_TYPE } from '../protocol';
 import { names } from '../text';
@@ -8,6 +8,7 @@ export async function describeWorkflow(
   client: Client,
   runId: string,
 ): Promise<WorkflowExecutionDescription | undefined> {
+  const { WorkflowNotFoundError } = await import('@temporalio/client');
   const found = await client.workflow
     .getHandle(runId)
     .describe()

@@ -1,18 +1,13 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Client, DataConverter } from '@temporalio/client';
+import type { BackfillClient } from '../client';
 import { BackfillError } from '../errors';
 import { findLocalServers, startLocalPostgres, startLocalTemporal } from '../local';
 import type { Project } from '../pipeline/schema';
 import { Database, databaseFromEnvironment } from '../postgres/database';
 import { findConfigFile, loadConfigFile } from './config-file';
 import { Output } from './output';
-import {
-  configuredTemporal,
-  connectClient,
-  isTemporalFault,
-  temporalUnreachable,
-  type TemporalSettings,
-} from './temporal';
+import { configuredTemporal, temporalUnreachable, type TemporalSettings } from './temporal';
 
 export interface GlobalOptions {
   config?: string;
@@ -96,8 +91,15 @@ export class Session {
     });
   }
 
+  /** Temporal's client is loaded only now: it is slow to load, and most commands do without it. */
   async client(options?: { start: boolean }): Promise<Client> {
+    const { connectClient } = await import('./temporal-client.js');
     return (this.connected ??= await connectClient(await this.temporal(options), await this.dataConverter()));
+  }
+
+  async backfills(taskQueue?: string): Promise<BackfillClient> {
+    const { BackfillClient } = await import('../client.js');
+    return new BackfillClient(await this.client(), { taskQueue });
   }
 
   async dataConverter(): Promise<DataConverter | undefined> {
@@ -119,7 +121,9 @@ export class Session {
     try {
       process.exitCode = await command();
     } catch (error) {
-      throw this.settings && isTemporalFault(error)
+      if (!this.settings) throw error;
+      const { isTemporalFault } = await import('./temporal-client.js');
+      throw isTemporalFault(error)
         ? temporalUnreachable(this.settings.connection.address, (error as Error).cause ?? error)
         : error;
     } finally {

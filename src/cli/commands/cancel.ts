@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BackfillClient } from '../../client';
 import { BackfillError } from '../../errors';
 import { hasLedger } from '../../ledger/migrate';
 import { fenceRun, findRun, recordOutcome } from '../../ledger/runs';
@@ -33,7 +32,7 @@ async function execute(session: Session, _options: unknown, runId: string): Prom
     ]);
     return EXIT.ok;
   }
-  const closed = new BackfillClient(client).get(runId).cancel();
+  const closed = (await session.backfills()).get(runId).cancel();
   const within = (ms: number): Promise<Awaited<typeof closed> | undefined> =>
     Promise.race([closed, sleep(ms, undefined, { ref: false })]);
   let summary = await within(BRIEFLY_MS);

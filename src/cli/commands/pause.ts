@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { BackfillClient } from '../../client';
 import { BackfillError } from '../../errors';
 import { names } from '../../text';
 import { perform, type Register } from '../command';
@@ -24,7 +23,7 @@ function steer(program: Command, signal: 'pause' | 'resume', description: string
           `run ${names([runId])} has closed; start a new one with backfill run`,
         );
       }
-      await new BackfillClient(client).get(runId)[signal]();
+      await (await session.backfills()).get(runId)[signal]();
       session.output.result({ runId, status }, [`Run ${runId} is ${status}.`]);
       return EXIT.ok;
     },

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { BackfillClient, type BackfillRun } from '../../client';
+import type { BackfillRun } from '../../client';
 import { BackfillError } from '../../errors';
 import { taskQueueFromEnvironment } from '../../pipeline/task-queue';
 import type { Database } from '../../postgres/database';
@@ -85,7 +85,7 @@ async function execute(
     `Writing ${pipeline.target.table} in ${database?.name ?? "the workers' database"}${hosts || !database ? '' : ', if the workers use that database too'}`,
   );
   const interrupted = interruption();
-  const backfills = new BackfillClient(client, { taskQueue });
+  const backfills = await session.backfills(taskQueue);
   const started = live ? backfills.get(live.workflowId) : await backfills.start(input, { id });
   const { uiUrl } = await session.temporal();
   output.note(

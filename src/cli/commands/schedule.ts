@@ -1,5 +1,5 @@
 import { taskQueueFromEnvironment } from '../../pipeline/task-queue';
-import { syncSchedules, wantedSchedules, type SyncedSchedule } from '../../schedules';
+import type { SyncedSchedule } from '../../schedules';
 import { perform, type Register } from '../command';
 import { configIdentity } from '../config-file';
 import { EXIT } from '../exit';
@@ -27,6 +27,7 @@ export const schedule: Register = (program) => {
 };
 
 async function execute(session: Session, options: Options): Promise<number> {
+  const { syncSchedules, wantedSchedules } = await import('../../schedules.js');
   const project = await session.project();
   // Before Temporal is reached or started, so that a bad cron string is reported as what it is.
   const wanted = wantedSchedules(project);
