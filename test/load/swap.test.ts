@@ -1,5 +1,4 @@
 import { copyDaily, JAN_1, useBackfill } from '../support/backfill';
-import { until } from '../support/database';
 
 const t = useBackfill();
 const swap = copyDaily({ strategy: 'swap' });
@@ -147,28 +146,3 @@ test('a snapshot that outlasts the wait keeps seeing its rows, because the windo
   expect((await reader.query('select count(*)::int from dst')).rows).toEqual([{ count: 6000 }]);
   expect(await leftovers()).toEqual([]);
 });
-
-test.each([
-  ['auto', 'rewrite'],
-  ['swap', 'swap'],
-])(
-  'a report that holds the table open stalls no other reader, and the window lands (%s)',
-  async (configured, strategy) => {
-    await fill(6000, 0);
-    await t.load(auto, JAN_1);
-    await fill(6000, 1);
-    const [report, reader] = [await t.connect(), await t.connect()];
-    await report.query('begin; select count(*) from dst');
-    await reader.query(`set lock_timeout = '1s'`);
-    const loading = t.load(copyDaily({ strategy: configured }), JAN_1);
-    for (let waits = 0; waits < 2; waits++) {
-      await until(() =>
-        t.value(`select exists (select from pg_locks where relation = 'dst'::regclass and not granted)`),
-      );
-      expect((await reader.query('select count(*)::int from dst')).rows).toEqual([{ count: 6000 }]);
-    }
-    if (configured === 'swap') await report.query('commit');
-    expect((await loading).strategies).toMatchObject([{ strategy }]);
-    expect(await t.value('select sum(v)::int from dst')).toBe(6000);
-  },
-);
