@@ -8,7 +8,7 @@ const layers = [
   ['sources/', 'ledger/'],
   ['postgres/', 'pipeline/'],
   ['windows/'],
-  ['(protocol|errors|text)\\.ts'],
+  ['(protocol|errors|sum|text)\\.ts'],
 ];
 const anyOf = (paths) => `^src/(${paths.join('|')})`;
 

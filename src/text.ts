@@ -1,6 +1,11 @@
+/** `1,200`, whatever the machine's locale. */
+export function figure(amount: number): string {
+  return amount.toLocaleString('en-US');
+}
+
 /** `1 row`, `1,200 rows`. */
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+  return `${figure(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 /** `"a", "b"`: names as they appear in messages. */
@@ -32,4 +37,8 @@ function editDistance(a: string, b: string): number {
     above = row;
   }
   return above[b.length]!;
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/-]/g, '\\$&');
 }

@@ -1,6 +1,6 @@
 import type { Audit } from '../recovery/audit';
 import type { WindowCount } from '../recovery/duplicates/census';
-import { count, shorten } from '../text';
+import { count, figure, shorten } from '../text';
 
 const BAR_WIDTH = 30;
 const MAX_BARS = 20;
@@ -12,10 +12,7 @@ export function chartOf({ windows, normalRows }: Audit): string[] {
   const widest = (text: (counted: WindowCount) => string): number =>
     Math.max(4, ...shown.map((index) => text(windows[index]!).length));
   const label = ({ window }: WindowCount): string => shorten(window.label, 40);
-  const [labelWidth, numberWidth] = [
-    Math.max(6, widest(label)),
-    widest(({ rows }) => rows.toLocaleString('en-US')),
-  ];
+  const [labelWidth, numberWidth] = [Math.max(6, widest(label)), widest(({ rows }) => figure(rows))];
   const line = (name: string, rows: string, keys: string, ratio: string, bar: string): string =>
     `  ${name.padEnd(labelWidth)}  ${rows.padStart(numberWidth)}  ${keys.padStart(numberWidth)}  ${ratio.padStart(8)}  ${bar}`.trimEnd();
   const scale = BAR_WIDTH / Math.max(...shown.map((index) => windows[index]!.rows));
@@ -30,10 +27,10 @@ export function chartOf({ windows, normalRows }: Audit): string[] {
       ...gap((shown[position - 1] ?? -1) + 1, index),
       line(
         label(windows[index]!),
-        rows.toLocaleString('en-US'),
-        keys.toLocaleString('en-US'),
+        figure(rows),
+        figure(keys),
         (rows / normalRows).toFixed(2),
-        rows > keys ? `${bar} ${(rows - keys).toLocaleString('en-US')} extra` : bar,
+        rows > keys ? `${bar} ${figure(rows - keys)} extra` : bar,
       ),
     ];
   });

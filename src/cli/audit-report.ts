@@ -2,8 +2,9 @@ import { strayAdvice, type Audit } from '../recovery/audit';
 import type { Dependent } from '../recovery/dependents';
 import type { Advice } from '../recovery/duplicates/advice';
 import type { SubjectRequest } from '../recovery/duplicates/subject';
-import { count, names } from '../text';
+import { count, figure, names } from '../text';
 import { chartOf } from './audit-chart';
+import { andMore } from './outcome-report';
 import type { Session } from './session';
 import { repairCommand } from './subject-options';
 
@@ -35,7 +36,7 @@ export function describeAudit(
   const { subject, windows, doubled, extraRows, normalRows, nullKeyRows } = audit;
   const verdict =
     extraRows > 0
-      ? `${count(extraRows, 'extra row')} in ${doubled.length.toLocaleString('en-US')} of ${count(windows.length, 'window')}`
+      ? `${count(extraRows, 'extra row')} in ${figure(doubled.length)} of ${count(windows.length, 'window')}`
       : `no window is doubled, of ${count(windows.length, 'window')}`;
   const sections = [
     [`${subject.table.name}: ${verdict}. A normal window has ${count(normalRows, 'row')}.`],
@@ -69,9 +70,7 @@ function describeLoads({ subject: { loadColumn }, doubled }: Audit): string[] {
       const listed = loads.map(({ load, rows }) => `${load ?? 'NULL'} (${count(rows, 'row')})`);
       return `  ${window.label}  ${listed.join(', ')}`;
     }),
-    ...(doubled.length > WINDOWS_LISTED
-      ? [`  and ${count(doubled.length - WINDOWS_LISTED, 'more window')}; see --json`]
-      : []),
+    ...andMore(doubled.length - WINDOWS_LISTED, 'window'),
   ];
 }
 

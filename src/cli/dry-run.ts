@@ -6,6 +6,7 @@ import { previewRun } from '../runs/preview';
 import { count } from '../text';
 import { formatBytes } from './bytes';
 import { EXIT } from './exit';
+import { describeWarnings } from './outcome-report';
 import type { Session } from './session';
 
 const LABELS_SHOWN = 10;
@@ -41,7 +42,7 @@ export async function dryRun(session: Session, database: Database, request: RunR
   session.output.result(summary, [
     `${request.pipeline}: ${count(total, 'window')} to load in ${database.name}`,
     ...(total > 0 ? details.map((line) => `  ${line}`) : []),
-    ...warnings.map((warning) => `  warning: ${warning}`),
+    ...describeWarnings(warnings),
     'This was a dry run: nothing was created.',
   ]);
   return EXIT.ok;

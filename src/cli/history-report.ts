@@ -1,7 +1,7 @@
 import type { ChangedWindow, PastRun } from '../ledger/history';
 import { WHOLE_RUN } from '../protocol';
 import { count } from '../text';
-import { describeFailure, describeOutcomes } from './outcome-report';
+import { andMore, describeFailure, describeOutcomes, describeWarnings } from './outcome-report';
 import { formatDuration, shellWord } from './output';
 
 const CHANGES_SHOWN = 10;
@@ -13,18 +13,14 @@ export function describePastRun(run: PastRun, pipeline: string, inFull: boolean)
   const took = closedAt ? ` after ${formatDuration(Date.parse(closedAt) - Date.parse(startedAt))}` : '';
   const outcomes = describeOutcomes(windows);
   const shown = inFull ? changed : changed.slice(0, CHANGES_SHOWN);
-  const unlisted = changed.length - shown.length;
+  const inDetail = `backfill history ${shellWord(pipeline)} --run ${shellWord(loadId)}`;
   return [
     `${startedAt.slice(0, 19)}Z  ${runId}  ${status}${took}`,
     `  ${purposeOf(run, pipeline)}${loadId === runId ? '' : `, load id ${loadId}`}`,
     `  ${count(windows.total, 'window')}${outcomes ? `: ${outcomes}` : ''}`,
     ...shown.map((change) => `  changed ${describeChange(change)}`),
-    ...(unlisted > 0
-      ? [
-          `  and ${count(unlisted, 'more changed window')}; see backfill history ${shellWord(pipeline)} --run ${shellWord(loadId)}`,
-        ]
-      : []),
-    ...warnings.map((warning) => `  warning: ${warning}`),
+    ...andMore(changed.length - shown.length, 'changed window', inDetail),
+    ...describeWarnings(warnings),
     ...failures.flatMap(({ window, detail, ...failure }, index) =>
       describeFailure(
         window === WHOLE_RUN ? '  failed' : `  failed ${window}`,

@@ -1,7 +1,8 @@
 import type { RunSummary } from '../protocol';
+import { count, figure } from '../text';
 import { indent } from './output';
 
-// What the reports of a run, of its history, of a repair and of an undo have in common.
+// Lines that the reports of several commands have in common.
 
 export const FAILURES_SHOWN = 10;
 const OUTCOMES = ['written', 'unchanged', 'skipped', 'failed', 'cancelled', 'pending'] as const;
@@ -9,7 +10,7 @@ const OUTCOMES = ['written', 'unchanged', 'skipped', 'failed', 'cancelled', 'pen
 /** `1,200 written, 3 failed`. Empty when there is no window. */
 export function describeOutcomes(windows: RunSummary['windows']): string {
   return OUTCOMES.filter((outcome) => windows[outcome] > 0)
-    .map((outcome) => `${windows[outcome].toLocaleString('en-US')} ${outcome}`)
+    .map((outcome) => `${figure(windows[outcome])} ${outcome}`)
     .join(', ');
 }
 
@@ -20,4 +21,13 @@ export function describeFailure(
   detail: string | null | undefined,
 ): string[] {
   return [`${lead}: ${message} (${code})`, ...(detail ? [indent(detail, 6)] : [])];
+}
+
+export function describeWarnings(warnings: readonly string[]): string[] {
+  return warnings.map((warning) => `  warning: ${warning}`);
+}
+
+/** The last line of a list that was cut short by `amount` entries, if it was. */
+export function andMore(amount: number, noun: string, see = '--json'): string[] {
+  return amount > 0 ? [`  and ${count(amount, `more ${noun}`)}; see ${see}`] : [];
 }

@@ -1,4 +1,5 @@
 import type { RunSummary } from '../protocol';
+import { figure } from '../text';
 import { formatDuration, printable } from './output';
 
 const BAR_WIDTH = 24;
@@ -28,7 +29,7 @@ export class ProgressView {
     const counts = `${done}/${windows.total} windows${windows.failed > 0 ? `, ${windows.failed} failed` : ''}${progress.status === 'paused' ? ', paused' : ''}`;
     const pace =
       gained > 0 && progress.status === 'running'
-        ? `, ${Math.round(((rows - this.origin.rows) * 1000) / elapsed).toLocaleString('en-US')} rows/s, ${formatDuration((elapsed * windows.pending) / gained)} left`
+        ? `, ${figure(Math.round(((rows - this.origin.rows) * 1000) / elapsed))} rows/s, ${formatDuration((elapsed * windows.pending) / gained)} left`
         : '';
     if (this.live) {
       const filled = Math.floor((BAR_WIDTH * done) / windows.total);

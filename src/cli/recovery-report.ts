@@ -3,20 +3,18 @@ import type { Project } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
 import type { Table } from '../postgres/table';
 import { findDependents } from '../recovery/dependents';
-import { count } from '../text';
 import { commandLine } from './command';
-import { describeFailure, FAILURES_SHOWN } from './outcome-report';
+import { andMore, describeFailure, FAILURES_SHOWN } from './outcome-report';
 import type { Session } from './session';
 
 export function describeFailures(failures: readonly (RecordedFailure & { table?: string })[]): string[] {
-  const unlisted = failures.length - FAILURES_SHOWN;
   return [
     ...failures
       .slice(0, FAILURES_SHOWN)
       .flatMap(({ table, window, detail, ...failure }) =>
         describeFailure(`  ${table ? `${table} ` : ''}${window}`, failure, detail),
       ),
-    ...(unlisted > 0 ? [`  and ${count(unlisted, 'more window')}; see --json`] : []),
+    ...andMore(failures.length - FAILURES_SHOWN, 'window'),
     ...(failures.length > 0 ? ['A window that failed is left as it was.'] : []),
   ];
 }

@@ -6,7 +6,13 @@ import { WHOLE_RUN, type RunSummary } from '../protocol';
 import { count } from '../text';
 import { commandLine } from './command';
 import { EXIT } from './exit';
-import { describeFailure, describeOutcomes, FAILURES_SHOWN } from './outcome-report';
+import {
+  andMore,
+  describeFailure,
+  describeOutcomes,
+  describeWarnings,
+  FAILURES_SHOWN,
+} from './outcome-report';
 import { shellWord } from './output';
 import type { Session } from './session';
 
@@ -45,7 +51,6 @@ function describeStep(
   details: Details,
 ): string[] {
   const counts = `${count(windows.total, 'window')} (${describeOutcomes(windows)}), ${count(rows, 'row')}`;
-  const unlisted = windows.failed - FAILURES_SHOWN;
   return [
     ...(windows.total > 0
       ? [`${pipeline}: ${counts}`]
@@ -55,7 +60,7 @@ function describeStep(
     ...strategies.map(
       ({ strategy, reason, windows: amount }) => `  ${strategy} for ${count(amount, 'window')}: ${reason}`,
     ),
-    ...warnings.map((warning) => `  warning: ${warning}`),
+    ...describeWarnings(warnings),
     ...failures
       .slice(0, FAILURES_SHOWN)
       .flatMap(({ window, ...failure }) =>
@@ -65,9 +70,7 @@ function describeStep(
           details.get(`${pipeline} ${window}`),
         ),
       ),
-    ...(unlisted > 0
-      ? [`  and ${count(unlisted, 'more failure')}; see backfill history ${shellWord(pipeline)}`]
-      : []),
+    ...andMore(windows.failed - FAILURES_SHOWN, 'failure', `backfill history ${shellWord(pipeline)}`),
   ];
 }
 

@@ -1,5 +1,6 @@
 import { STATES, type PipelineStatus, type State, type WindowStatus } from '../runs/status';
-import { count } from '../text';
+import { sum } from '../sum';
+import { count, figure } from '../text';
 import { drawCalendar, MARKS } from './calendar';
 import { indent, shellWord } from './output';
 
@@ -25,12 +26,7 @@ export function describeStatus(
   const body = [
     ...(counts.total === 0
       ? ['No window is due, or the config does not say where they begin and end; give --from and --to.']
-      : [
-          present
-            .map((state) => `${MARKS[state]} ${counts[state].toLocaleString('en-US')} ${state}`)
-            .join('   '),
-          '',
-        ]),
+      : [present.map((state) => `${MARKS[state]} ${figure(counts[state])} ${state}`).join('   '), '']),
     ...drawCalendar(windows),
     '',
     ...behind.toReversed().flatMap((state) => listStretches(state, stretches)),
@@ -69,7 +65,7 @@ function listStretches(state: State, stretches: readonly Stretch[]): string[] {
     const range = length > 1 ? `${first.window} … ${last.window} (${count(length, 'window')})` : first.window;
     return reason ? `${range}: ${reason}` : range;
   });
-  const unlisted = own.slice(STRETCHES_SHOWN).reduce((sum, { length }) => sum + length, 0);
+  const unlisted = sum(own.slice(STRETCHES_SHOWN), ({ length }) => length);
   if (unlisted > 0) lines.push(`and ${count(unlisted, 'more window')}; --json lists them all`);
   return lines.map((line, index) => `${(index === 0 ? state : '').padEnd(8)} ${line}`);
 }

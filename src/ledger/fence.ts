@@ -1,5 +1,6 @@
 import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
+import { DEADLOCK, sqlState } from '../postgres/errors';
 import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/locks';
 import { allOf, literal } from '../postgres/sql';
 import { receiptOf, type Receipt, type Slot } from './receipts';
@@ -15,13 +16,18 @@ export interface Claim {
 /** `superseded`: a run that read the source after our claim has published this very window. */
 export type Verdict = 'clear' | 'superseded' | Receipt;
 
-/** The code of an error that asks for the window to be claimed and staged again. */
-export const CONTENDED = 'contended';
+const CONTENDED = 'contended';
 
+/** An error that asks for the window to be claimed and staged again. */
 export function contended(cause: string): BackfillError {
   return new BackfillError(CONTENDED, `${cause}; run the window again when the table is quieter`, {
     retryable: true,
   });
+}
+
+/** Whether another writer got in the way, so that a fresh attempt may well succeed. */
+export function lostRace(error: unknown): boolean {
+  return (error instanceof BackfillError && error.code === CONTENDED) || sqlState(error) === DEADLOCK;
 }
 
 /** `reads` are the roots of the upstream tables. Call it inside the window's transaction. */

@@ -98,18 +98,3 @@ function readChanges(db: Connection, { run, step }: Step): Promise<ChangedWindow
     [run, step],
   );
 }
-
-/** How many rows the last load of each of these windows had. */
-export async function readLoadedRows(
-  db: Connection,
-  root: number,
-  pipeline: string,
-  labels: readonly string[],
-): Promise<Map<string, number>> {
-  const rows = await db.rows<{ label: string; rows: number }>(
-    `select label, rows::float8 from _backfill.windows
-     where root = $1::oid and pipeline = $2 and label = any ($3) and rows is not null`,
-    [root, pipeline, labels],
-  );
-  return new Map(rows.map(({ label, rows }) => [label, rows]));
-}

@@ -1,6 +1,6 @@
 import type { Connection } from '../postgres/connection';
 import { makePrivate } from '../postgres/privileges';
-import { columnNames, field, rowHash } from '../postgres/rows';
+import { columnNames, rowHash, textArray } from '../postgres/rows';
 import type { Column } from '../postgres/table';
 
 /**
@@ -75,23 +75,19 @@ export class UndoLog {
   }
 
   removed(from: string): string {
-    return this.insert('removed', asText(this.columns), from);
+    return this.insert('removed', textArray('t', this.columns), from);
   }
 
   added(from: string): string {
-    return this.insert('added', `${rowHash('t', this.columns)}::text`, from);
+    return this.insert('added', `array[${rowHash('t', this.columns)}::text]`, from);
   }
 
   keys(key: readonly Column[], from: string): string {
-    return this.insert('key', asText(key), from);
+    return this.insert('key', textArray('t', key), from);
   }
 
-  private insert(entry: string, values: string, from: string): string {
+  private insert(entry: string, data: string, from: string): string {
     const { step, ordinal } = this.slot;
-    return `insert into ${undoTable(step)} select ${ordinal}, '${entry}', array[${values}] from ${from}`;
+    return `insert into ${undoTable(step)} select ${ordinal}, '${entry}', ${data} from ${from}`;
   }
-}
-
-function asText(columns: readonly Column[]): string {
-  return columns.map((column) => `${field('t', column)}::text collate "C"`).join(', ');
 }

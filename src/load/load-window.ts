@@ -1,8 +1,6 @@
-import { BackfillError } from '../errors';
-import { claimWindow, CONTENDED, contended } from '../ledger/fence';
+import { claimWindow, contended, lostRace } from '../ledger/fence';
 import type { Change, Receipt } from '../ledger/receipts';
 import { readPrecedent } from '../ledger/states';
-import { DEADLOCK, sqlState } from '../postgres/errors';
 import { checkStage } from './checks';
 import { createPartitions } from './create-partitions';
 import { compare, SMALL_WINDOW } from './diff';
@@ -24,9 +22,7 @@ export async function loadWindow(load: Load): Promise<Receipt> {
       const receipt = await attempt(load);
       if (receipt) return receipt;
     } catch (error) {
-      const lostRace =
-        (error instanceof BackfillError && error.code === CONTENDED) || sqlState(error) === DEADLOCK;
-      if (!lostRace || stagings >= MAX_STAGINGS) throw error;
+      if (!lostRace(error) || stagings >= MAX_STAGINGS) throw error;
     }
   }
 }

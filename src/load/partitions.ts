@@ -2,12 +2,20 @@ import { createHash } from 'node:crypto';
 import { boundLiteral, positionOf } from '../postgres/bounds';
 import type { Connection } from '../postgres/connection';
 import { UNBOUNDED, type Partition } from '../postgres/partition-tree';
-import { field, type Scope } from '../postgres/rows';
+import { everyRow, field, type Scope } from '../postgres/rows';
 import { identifier, literal } from '../postgres/sql';
 import type { Unit } from '../windows/calendar';
 import { IdRuler } from '../windows/id-ruler';
 import { TimeRuler } from '../windows/time-ruler';
-import { overlap, point, type Axis, type Ruler, type Slice, type Span } from '../windows/window';
+import {
+  overlap,
+  placingColumns,
+  point,
+  type Axis,
+  type Ruler,
+  type Slice,
+  type Span,
+} from '../windows/window';
 import type { Work } from './job';
 import type { StagedRows } from './stage';
 
@@ -51,7 +59,7 @@ export async function findGaps(
     for (const value of await listValues(work, stage, node, within)) {
       const gap = listGap(node, value);
       // Where a DEFAULT exists, it is the intended home of values that are not the window's own.
-      const wanted = [work.grid.keyColumn, work.grid.column].includes(split.column.name) || !defaultOf(node);
+      const wanted = placingColumns(work.grid).includes(split.column.name) || !defaultOf(node);
       await visit(
         node.children.find(({ values }) => values?.includes(value)),
         () => (wanted ? gap : undefined),
@@ -157,7 +165,7 @@ function siblingRuler(
 }
 
 function spanScope({ split }: Partition, { lo, hi }: Span): Scope {
-  if (split?.by !== 'range') return () => 'true';
+  if (split?.by !== 'range') return everyRow;
   return (alias) => {
     const value = field(alias, split.column);
     const from = lo > -UNBOUNDED ? `${value} >= ${boundLiteral(split.axis, lo)}` : 'true';

@@ -5,11 +5,13 @@ import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/locks';
 import { makePrivate } from '../postgres/privileges';
 import { columnList, columnNames } from '../postgres/rows';
 import { identifier } from '../postgres/sql';
+import { RAISE_WORK_MEM } from '../postgres/transaction';
 import type { FailureCode } from '../protocol';
 import type { Filled, FillRequest, SharedInput, Source } from '../sources/source';
+import { placingColumns } from '../windows/window';
 import type { Load } from './job';
 import { inTransaction } from './publish';
-import { columnDefinitions, RAISE_WORK_MEM } from './stage';
+import { columnDefinitions } from './stage';
 
 /** An index costs about eight scans, and all windows wait for it, whereas their scans run side by side. */
 const FEW_WINDOWS = 16;
@@ -87,8 +89,8 @@ async function fillRows(load: Load, input: SharedInput, stage: string): Promise<
   await db.execute('savepoint shared_rows');
   try {
     const filled = await input.fill({ ...load, stage, columns: writable });
-    const placing = [grid.keyColumn, grid.column]
-      .flatMap((name) => (name ? identifier(name) : []))
+    const placing = placingColumns(grid)
+      .map((name) => identifier(name))
       .join(', ');
     if (step.total > FEW_WINDOWS)
       await db.batch([

@@ -3,7 +3,9 @@ import type { Precedent } from '../ledger/states';
 import { columnNames } from '../postgres/rows';
 import { identifier } from '../postgres/sql';
 import type { Column } from '../postgres/table';
+import { RAISE_WORK_MEM } from '../postgres/transaction';
 import { names } from '../text';
+import { placingColumns } from '../windows/window';
 import { namedKey, type Work } from './job';
 
 /** Rows that wait to be published, in a table whose columns have the target's names and types. */
@@ -24,9 +26,6 @@ export interface Stage extends StagedRows {
   /** If the source read the target itself: the oldest transaction that it may not have seen. */
   readTargetAt: string | null;
 }
-
-/** Comparing a window spills to disk under the default of 4 MB. */
-export const RAISE_WORK_MEM = `select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 67108864`;
 
 /** Names and types only, for CREATE TABLE. */
 export function columnDefinitions(columns: readonly Column[]): string {
@@ -76,18 +75,17 @@ async function readsTarget({ db, source, table, pipeline }: Work): Promise<boole
 
 /** Whether the stage has the columns that place a row in its window. Only an `update` may do without. */
 export function placesRows({ grid }: Work, stage: StagedRows): boolean {
-  const needed = [grid.column, grid.keyColumn].filter((name) => name !== null);
-  return needed.every((name) => stage.columns.some((column) => column.name === name));
+  return placingColumns(grid).every((name) => stage.columns.some((column) => column.name === name));
 }
 
 function requireColumns(work: Work, supplied: readonly string[], precedent: Precedent | undefined): void {
   const { pipeline, grid, table, writable, latestBy } = work;
   const inserts = pipeline.target.mode !== 'update';
   const lost = precedent?.version === pipeline.version ? precedent.columns : [];
-  const needs: [columns: (string | null | undefined)[], why: string][] = [
+  const needs: [columns: (string | undefined)[], why: string][] = [
     [columnNames(namedKey(work)), 'which is part of target.key; add it to the source'],
     [[latestBy?.name], 'which target.latestBy names; add it to the source'],
-    [inserts ? [grid.column, grid.keyColumn] : [], 'which places a row in its window; add it to the source'],
+    [inserts ? placingColumns(grid) : [], 'which places a row in its window; add it to the source'],
     [
       inserts ? columnNames(writable.filter((column) => column.notNull && !column.hasDefault)) : [],
       `which is NOT NULL in ${table.name} and has no default; add it to the source`,

@@ -26,6 +26,13 @@ export function findPipeline({ pipelines }: Project, name: string): Pipeline {
   throw new BackfillError('bad_input', `there is no pipeline ${names([name])}${hint}`);
 }
 
+/** The tables that a pipeline's `after` stands for. */
+export function upstreamTables(project: Project, { after }: Pipeline): string[] {
+  return after.map((entry) =>
+    'table' in entry ? entry.table : findPipeline(project, entry.pipeline).target.table,
+  );
+}
+
 export function timeZoneOf({ window: { range } }: Pipeline): string {
   return range?.kind === 'time' ? range.timeZone : 'UTC';
 }

@@ -7,6 +7,8 @@ import type { Column } from './table';
 /** A condition on the rows of the table with the given alias. */
 export type Scope = (alias: string) => string;
 
+export const everyRow: Scope = () => 'true';
+
 export function columnNames(columns: readonly Column[]): string[] {
   return columns.map((column) => column.name);
 }
@@ -28,6 +30,11 @@ export function comparable(alias: string, column: Column): string {
 /** A row as text, which also gives rows an order that depends on nothing but their content. */
 export function rowText(alias: string, columns: readonly Column[]): string {
   return `(row(${columnList(columns, alias)})::text collate "C")`;
+}
+
+/** A row as an array of text. */
+export function textArray(alias: string, columns: readonly Column[]): string {
+  return `array[${columns.map((column) => `${field(alias, column)}::text collate "C"`).join(', ')}]`;
 }
 
 /**

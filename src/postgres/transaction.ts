@@ -43,6 +43,9 @@ const pinned = Object.entries(PINNED).map(([name, value]) => `set_config('${name
 /** Ends the query of a worker that has died. A server on Windows cannot do that. */
 const watchClient = `case when version() !~ 'Visual C|msvc|mingw|windows' then set_config('client_connection_check_interval', '1s', true) end`;
 
+/** Comparing a window spills to disk under the default of 4 MB. */
+export const RAISE_WORK_MEM = `select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 67108864`;
+
 /** Every setting is local to the transaction, so nothing leaks through a transaction pooler. */
 export async function transaction<T>(
   db: Connection,

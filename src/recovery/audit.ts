@@ -1,7 +1,8 @@
 import type { Connection } from '../postgres/connection';
 import { requireTable } from '../postgres/table';
+import { sum } from '../sum';
 import { advise, latestColumnOf, type Advice, type DoubledWindow } from './duplicates/advice';
-import { sum, takeCensus, type Spread, type WindowCount } from './duplicates/census';
+import { takeCensus, type Spread, type WindowCount } from './duplicates/census';
 import { countLoads } from './duplicates/loads';
 import { inspect, subjectOf, type Subject, type SubjectRequest } from './duplicates/subject';
 

@@ -1,5 +1,5 @@
 import { downstreamOf } from '../pipeline/graph';
-import { findPipeline } from '../pipeline/project';
+import { upstreamTables } from '../pipeline/project';
 import type { Project } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
 import type { Table } from '../postgres/table';
@@ -53,11 +53,8 @@ async function readingPipelines(db: Connection, table: Table, project: Project):
   const isTable = (name: string): Promise<number> =>
     db.execute(`select where to_regclass($2)::oid in (${FAMILY})`, [table.oid, name]).catch(() => 0);
   const direct = new Set<string>();
-  for (const { name, after } of project.pipelines) {
-    for (const entry of after) {
-      if (await isTable('table' in entry ? entry.table : findPipeline(project, entry.pipeline).target.table))
-        direct.add(name);
-    }
+  for (const pipeline of project.pipelines) {
+    for (const name of upstreamTables(project, pipeline)) if (await isTable(name)) direct.add(pipeline.name);
   }
   const readers = new Map<string, Dependent>([...direct].map((name) => [name, { name, kind: 'pipeline' }]));
   for (const through of direct) {

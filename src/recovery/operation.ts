@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { BackfillError } from '../errors';
-import { claimWindow, CONTENDED } from '../ledger/fence';
+import { claimWindow, lostRace } from '../ledger/fence';
 import { migrate } from '../ledger/migrate';
 import { prune, tidyRun } from '../ledger/prune';
 import { recordFailure, type Publication, type Slot } from '../ledger/receipts';
@@ -9,10 +9,8 @@ import { findStep, insertStep, type NewStep } from '../ledger/steps';
 import type { RecordedFailure } from '../ledger/summary';
 import { attemptTag } from '../ledger/tags';
 import { publish } from '../load/publish';
-import { RAISE_WORK_MEM } from '../load/stage';
 import type { Connection } from '../postgres/connection';
-import { DEADLOCK, sqlState } from '../postgres/errors';
-import { transaction } from '../postgres/transaction';
+import { RAISE_WORK_MEM, transaction } from '../postgres/transaction';
 import type { Window } from '../windows/window';
 
 const MAX_ATTEMPTS = 8;
@@ -55,7 +53,7 @@ export class Operation {
       } catch (error) {
         if (!(error instanceof BackfillError) || ['unreachable', 'cancelled'].includes(error.code))
           throw error;
-        if ((error.code === CONTENDED || sqlState(error) === DEADLOCK) && attempt < MAX_ATTEMPTS) continue;
+        if (lostRace(error) && attempt < MAX_ATTEMPTS) continue;
         await recordFailure(this.db, slot, error);
         const { code, message, detail = null } = error;
         this.failures.push({ window: slot.window.label, code, message, detail });

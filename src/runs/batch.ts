@@ -5,6 +5,7 @@ import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
 import { prepareJob, workOf, type Job } from '../load/job';
 import { loadWindow } from '../load/load-window';
 import { fingerprintOf } from '../pipeline/fingerprint';
+import { upstreamTables } from '../pipeline/project';
 import type { Pipeline } from '../pipeline/schema';
 import { sqlState, UNIQUE_VIOLATION } from '../postgres/errors';
 import { replicationLag } from '../postgres/replication';
@@ -19,7 +20,6 @@ import {
 import { instantOf, isTimeAxis } from '../windows/bounds';
 import { interrupted, type Attempt, type RunContext } from './context';
 import { readSlots, tally, type Observer, type PlannedSlot } from './slots';
-import { upstreamTables } from './upstream';
 
 /**
  * A batch starts no window after this long. It is far below the heartbeat timeout, so a batch that

@@ -18,12 +18,6 @@ export interface Upstream {
   timeZone: string;
 }
 
-export function upstreamTables(project: Project, { after }: Pipeline): string[] {
-  return after.map((entry) =>
-    'table' in entry ? entry.table : findPipeline(project, entry.pipeline).target.table,
-  );
-}
-
 /** Leaves out tables that do not exist yet. */
 export async function upstreamsOf(db: Connection, project: Project, reader: Pipeline): Promise<Upstream[]> {
   const upstreams: Upstream[] = [];

@@ -43,6 +43,16 @@ export interface Ruler {
   period(text: string, name: string): Span;
 }
 
+/** The columns that place a row in its window, in the order that suits an index. */
+export function placingColumns({ keyColumn, column }: Grid): string[] {
+  return [keyColumn, column].filter((name) => name !== null);
+}
+
+/** Whether a part of the window has no column, so that the table's rows cannot tell if they are its own. */
+export function onlySelectsInput({ keyColumn, column }: Grid, { key, span }: Window): boolean {
+  return (span !== null && !column) || (key !== null && !keyColumn);
+}
+
 const MAX_WINDOWS = 1_000_000;
 
 /** Returns `amount`, unless it is more windows than a run can plan. */

@@ -1,10 +1,11 @@
-import { sum } from '../../recovery/duplicates/census';
 import { validateRule, type Rule } from '../../recovery/duplicates/surplus';
 import { applyRepair, planRepair, type RepairedWindow } from '../../recovery/repair';
-import { count } from '../../text';
+import { sum } from '../../sum';
+import { count, figure } from '../../text';
 import { commandLine, perform, type Register } from '../command';
 import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
+import { andMore, describeWarnings } from '../outcome-report';
 import { describeAftermath, describeFailures } from '../recovery-report';
 import type { Session } from '../session';
 import { repairCommand, takeSubject, type SubjectOptions } from '../subject-options';
@@ -55,7 +56,7 @@ function execute(
       [
         `${table.name}: ${apply ? 'removed' : 'would remove'} ${count(removed, 'row')} from ${count(windows.length, 'window')}`,
         ...describeWindows(windows),
-        ...plan.warnings.map((warning) => `  warning: ${warning}`),
+        ...describeWarnings(plan.warnings),
         ...describeFailures(failures),
         ...(removed > 0 ? next : []),
       ],
@@ -69,8 +70,7 @@ function describeWindows(windows: readonly RepairedWindow[]): string[] {
     .slice(0, WINDOWS_SHOWN)
     .map(
       ({ window, before, after, keys }) =>
-        `  ${window.label}  ${count(before, 'row')} before, ${after.toLocaleString('en-US')} after, ${count(keys, 'key')}`,
+        `  ${window.label}  ${count(before, 'row')} before, ${figure(after)} after, ${count(keys, 'key')}`,
     );
-  const unlisted = windows.length - lines.length;
-  return unlisted > 0 ? [...lines, `  and ${count(unlisted, 'more window')}; see --json`] : lines;
+  return [...lines, ...andMore(windows.length - lines.length, 'window')];
 }

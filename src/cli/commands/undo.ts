@@ -3,6 +3,7 @@ import { count } from '../../text';
 import { commandLine, perform, type Register } from '../command';
 import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
+import { describeWarnings } from '../outcome-report';
 import { describeAftermath, describeFailures } from '../recovery-report';
 import type { Session } from '../session';
 
@@ -32,7 +33,7 @@ function execute(session: Session, { cancel }: { cancel?: boolean }, id: string)
       },
       [
         headline(result),
-        ...warnings.map((warning) => `  warning: ${warning}`),
+        ...describeWarnings(warnings),
         ...describeFailures(failures),
         ...(windows.restored > 0
           ? [`To take this undo back: ${commandLine(session, ['undo', runId!])}`]

@@ -2,6 +2,7 @@ import { BackfillError } from '../../errors';
 import { countRows } from '../../postgres/rows';
 import { peek } from '../../postgres/transaction';
 import { count } from '../../text';
+import { onlySelectsInput } from '../../windows/window';
 import type { Work } from '../job';
 import type { Stage } from '../stage';
 
@@ -25,7 +26,6 @@ export async function checkRowCount(work: Work, stage: Stage): Promise<void> {
 }
 
 async function presentRows({ db, grid, table, scope, window }: Work, { precedent }: Stage): Promise<number> {
-  const onlySelectsInput = (window.span && !grid.column) || (window.key !== null && !grid.keyColumn);
-  if (onlySelectsInput) return precedent?.label === window.label ? precedent.rows : 0;
+  if (onlySelectsInput(grid, window)) return precedent?.label === window.label ? precedent.rows : 0;
   return peek(db, () => countRows(db, table.sql, scope));
 }

@@ -2,7 +2,7 @@ import { contended } from '../../ledger/fence';
 import { NO_CHANGE, type Change } from '../../ledger/receipts';
 import { positionOf } from '../../postgres/bounds';
 import { columnList, differs, digestRows, field, sameKey, type Scope } from '../../postgres/rows';
-import { storedColumns } from '../../postgres/table';
+import { storedColumns, type Column } from '../../postgres/table';
 import type { Span } from '../../windows/window';
 import { assignments, insertion, stampOf } from '../insertion';
 import { namedKey, undoLogOf, type Job, type Load } from '../job';
@@ -30,6 +30,11 @@ export function candidates(load: Load): string {
   return sharesKeys(load) ? 'true' : load.scope('t');
 }
 
+/** The staged columns that a merge may change. UPDATE cannot set a GENERATED ALWAYS identity. */
+export function updatable(job: Job, { columns }: StagedRows): Column[] {
+  return columns.filter((column) => !namedKey(job).includes(column) && column.identity !== 'always');
+}
+
 /** A MERGE on the named key that leaves equal rows alone. Call it inside a publish. */
 export async function mergeRows(
   load: Load,
@@ -38,8 +43,7 @@ export async function mergeRows(
 ): Promise<Change> {
   const { db, table, loadIdColumn } = load;
   const key = namedKey(load);
-  // UPDATE cannot set a GENERATED ALWAYS identity.
-  const values = stage.columns.filter((column) => !key.includes(column) && column.identity !== 'always');
+  const values = updatable(load, stage);
   const matches = `${candidates(load)} and ${sameKey('s', 't', key)}`;
   const replaces = `${differs('s', 't', values)} and (${wins})`;
   const pick = (isNew: boolean, condition: string): string =>

@@ -4,6 +4,7 @@ import { boundLiteral } from '../../postgres/bounds';
 import { field, rowText, sameKey } from '../../postgres/rows';
 import { literal } from '../../postgres/sql';
 import type { Column } from '../../postgres/table';
+import { onlySelectsInput } from '../../windows/window';
 import { namedKey, type Load } from '../job';
 import { placesRows, type Stage } from '../stage';
 import { restageLiveRows } from './live-rows';
@@ -37,10 +38,7 @@ export function precedence(load: Load, stage: Stage): string {
 
 /** Whether the table's rows tell which window they came from. */
 export function tableTellsWindow(load: Load, stage: Stage): boolean {
-  const { grid, window } = load;
-  return (
-    placesRows(load, stage) && !(window.span && !grid.column) && !(window.key !== null && !grid.keyColumn)
-  );
+  return placesRows(load, stage) && !onlySelectsInput(load.grid, load.window);
 }
 
 function needsSuppliers(load: Load, stage: Stage): boolean {

@@ -1,8 +1,9 @@
 import { stageName } from '../../ledger/undo-data';
 import { makePrivate } from '../../postgres/privileges';
-import { columnList, digestRows, sameKey } from '../../postgres/rows';
+import { columnList, digestRows, everyRow, sameKey } from '../../postgres/rows';
 import { identifier, literal } from '../../postgres/sql';
 import { storedColumns, type Column } from '../../postgres/table';
+import { placingColumns } from '../../windows/window';
 import { LIKE_OPTIONS } from '../create-partitions';
 import { insertion, stampOf } from '../insertion';
 import { namedKey, type Load } from '../job';
@@ -54,9 +55,7 @@ export async function buildPartition(
   await db.execute(`create table ${sql} (like ${(site.leaf ?? site.parent).sql} ${LIKE_OPTIONS}) ${options}`);
   await makePrivate(db, sql);
   const carriedFrom = await fill(load, stage, plan, sql);
-  const notNull = [grid.column, grid.keyColumn].flatMap((name) =>
-    name === null ? [] : `${identifier(name)} is not null`,
-  );
+  const notNull = placingColumns(grid).map((name) => `${identifier(name)} is not null`);
   const [transaction] = await db.batch([
     'select pg_current_xact_id()::xid::text as xid',
     // With this in place, ATTACH need not read the rows while it holds its lock.
@@ -74,7 +73,7 @@ export async function buildPartition(
     'set local default_statistics_target = 10',
     `analyze ${sql}`,
   ]);
-  const digest = step.undoForMs > 0 ? await digestRows(db, sql, () => 'true', storedColumns(table)) : null;
+  const digest = step.undoForMs > 0 ? await digestRows(db, sql, everyRow, storedColumns(table)) : null;
   const { xid } = transaction!.rows[0] as { xid: string };
   return { ...plan, sql, columns: stage.columns, rows: stage.rows, relation, xid, digest, carriedFrom };
 }

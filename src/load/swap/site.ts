@@ -1,5 +1,5 @@
 import type { Partition } from '../../postgres/partition-tree';
-import { overlap, type Span } from '../../windows/window';
+import { overlap, placingColumns, type Span } from '../../windows/window';
 import type { Work } from '../job';
 import { defaultOf, listGap, rangeGap } from '../partitions';
 
@@ -21,7 +21,7 @@ const MISMATCH = "no partition has exactly the window's bounds";
 export function findSite(work: Work, tree: Partition | null): Site | string {
   if (!tree) return 'the table is not partitioned';
   const { grid, window } = work;
-  const open = new Set([grid.column, grid.keyColumn].filter((name) => name !== null));
+  const open = new Set(placingColumns(grid));
   for (let parent = tree; ;) {
     const { split } = parent;
     if (!split || !open.delete(split.column.name)) return MISMATCH;

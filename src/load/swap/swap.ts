@@ -1,11 +1,11 @@
 import type { Receipt } from '../../ledger/receipts';
 import { stepTag } from '../../ledger/tags';
-import { withBriefLocks } from '../../postgres/transaction';
+import { RAISE_WORK_MEM, withBriefLocks } from '../../postgres/transaction';
 import { createPartitions } from '../create-partitions';
 import type { Load } from '../job';
 import { overwrite } from '../modes/overwrite';
 import { inTransaction, publishStage } from '../publish';
-import { RAISE_WORK_MEM, type Stage } from '../stage';
+import type { Stage } from '../stage';
 import type { Built } from './build';
 import { exchange } from './exchange';
 import { outwaitSnapshots } from './snapshots';

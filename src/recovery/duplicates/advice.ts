@@ -1,6 +1,6 @@
 import type { Column } from '../../postgres/table';
+import { sum } from '../../sum';
 import type { Window } from '../../windows/window';
-import { sum } from './census';
 import type { LoadCount } from './loads';
 import type { Subject } from './subject';
 import type { Rule } from './surplus';

@@ -1,5 +1,6 @@
 import { field } from '../../postgres/rows';
 import { identifier } from '../../postgres/sql';
+import { sum } from '../../sum';
 import type { Window } from '../../windows/window';
 import { readPlaces, type Places } from './places';
 import type { Subject } from './subject';
@@ -62,10 +63,6 @@ export async function takeCensus(subject: Subject): Promise<Census> {
     nullKeyRows,
     spread: { keys: repeats.keys, share: repeats.keys / Math.max(1, distinct), samples },
   };
-}
-
-export function sum<T>(items: readonly T[], amount: (item: T) => number): number {
-  return items.reduce((total, item) => total + amount(item), 0);
 }
 
 /**

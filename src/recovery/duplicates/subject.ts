@@ -1,7 +1,6 @@
-import { RAISE_WORK_MEM } from '../../load/stage';
 import type { Connection } from '../../postgres/connection';
 import { requireColumn, requireTable, type Column, type Table } from '../../postgres/table';
-import { transaction } from '../../postgres/transaction';
+import { RAISE_WORK_MEM, transaction } from '../../postgres/transaction';
 import { identityOf, type Identity } from './identity';
 import { slicingOf, type Slicing, type SlicingRequest } from './slicing';
 

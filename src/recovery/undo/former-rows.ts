@@ -5,6 +5,7 @@ import type { Connection } from '../../postgres/connection';
 import { columnList, field, rowHash, type Scope } from '../../postgres/rows';
 import { identifier } from '../../postgres/sql';
 import type { Column, Table } from '../../postgres/table';
+import { placingColumns } from '../../windows/window';
 import { rowsOf } from '../scope';
 
 /** A write that can be undone, with the columns that its record names as they are today. */
@@ -30,9 +31,7 @@ export async function openScope(reversal: Reversal): Promise<Scope> {
     `analyze ${KEYS}`,
   ]);
   // Where the key fixes the window, saying so lets the planner skip the other partitions.
-  const fixed = [step.grid.column, step.grid.keyColumn].every(
-    (name) => name === null || undo.key.includes(name),
-  );
+  const fixed = placingColumns(step.grid).every((name) => undo.key.includes(name));
   return (alias) =>
     `${fixed ? inWindow(alias) : 'true'} and (${columnList(key, alias)}) in (select ${columnList(key)} from ${KEYS})`;
 }

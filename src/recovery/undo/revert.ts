@@ -5,7 +5,7 @@ import { UndoLog, type UndoRecord } from '../../ledger/undo-data';
 import { rewriteRows, type Rewrite } from '../../load/rewrite';
 import type { Connection } from '../../postgres/connection';
 import { serverError, sqlState, UNIQUE_VIOLATION } from '../../postgres/errors';
-import { columnNames, digestRows } from '../../postgres/rows';
+import { columnNames, digestRows, everyRow } from '../../postgres/rows';
 import { requireTable, storedColumns, type Column, type Table } from '../../postgres/table';
 import { names } from '../../text';
 import { changedSince, conflict } from './conflict';
@@ -34,7 +34,7 @@ export async function revertWindow(revert: Revert): Promise<Publication & { prev
   const { table, undo, columns, key } = reversal;
   const scope = await openScope(reversal);
   const locked = `(select * from ${table.sql} t where ${scope('t')} for no key update of t)`;
-  const digest = await digestRows(db, locked, () => 'true', columns);
+  const digest = await digestRows(db, locked, everyRow, columns);
   if (digest !== undo.digest) {
     if (await isReverted(db, write)) return { ...NO_CHANGE, rows: 0, kept: true };
     throw await changedSince(reversal, rowsIn(digest), rowsIn(undo.digest));

@@ -2,6 +2,7 @@ import { namedKey, type Work } from '../../load/job';
 import { columnNames } from '../../postgres/rows';
 import { identifier } from '../../postgres/sql';
 import { names } from '../../text';
+import { placingColumns } from '../../windows/window';
 import { warning, type Finding } from './finding';
 
 /** The columns by which a part of the table can be found: those that lead an index or a partition key. */
@@ -15,7 +16,7 @@ const LEADING = `
 export async function checkIndexes(work: Work): Promise<Finding[]> {
   const { db, table, grid, pipeline } = work;
   const leading = (await db.rows<{ name: string }>(LEADING, [table.oid])).map(({ name }) => name);
-  const placing = [grid.keyColumn, grid.column].filter((name) => name !== null);
+  const placing = placingColumns(grid);
   const key = pipeline.target.mode === 'overwrite' ? [] : columnNames(namedKey(work));
   const needs = [
     { role: 'the window column', columns: placing },

@@ -1,4 +1,4 @@
-import { readLoadedRows } from '../../ledger/history';
+import { readLoadedRows } from '../../ledger/loads';
 import { hasLedger } from '../../ledger/migrate';
 import { workOf, type Job, type Work } from '../../load/job';
 import type { Connection } from '../../postgres/connection';

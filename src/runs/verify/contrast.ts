@@ -1,7 +1,7 @@
 import { differences, type Sides } from '../../load/diff';
 import { pairingKey } from '../../load/rewrite';
 import type { Connection } from '../../postgres/connection';
-import { field, type Scope } from '../../postgres/rows';
+import { textArray } from '../../postgres/rows';
 import type { Column } from '../../postgres/table';
 import { shorten } from '../../text';
 import type { Contrast, SampleRow } from './report';
@@ -12,25 +12,21 @@ const SAMPLE_LENGTH = 200;
 
 type Values = (string | null)[];
 
-export const everyRow: Scope = () => 'true';
-
-/** A row as an array of text, which is how a query for `contrastOf` gives its `before` and `after`. */
-export function valuesOf(alias: string, columns: readonly Column[]): string {
-  return `array[${columns.map((column) => `${field(alias, column)}::text collate "C"`).join(', ')}]`;
-}
-
 /** A query for the rows that a rewrite would touch, paired as it would pair them. */
 export function rewritePairs(sides: Sides, key: Column[] | null): string {
   const { table, scope, stage } = sides;
   const side = (tid: string, alias: string): string =>
-    `case when d.${tid} is not null then ${valuesOf(alias, stage.columns)} end`;
+    `case when d.${tid} is not null then ${textArray(alias, stage.columns)} end`;
   return `select ${side('old_tid', 't')} as before, ${side('new_tid', 's')} as after
     from (${differences(sides, key ? pairingKey({ table, stage, key }) : [])}) d
     left join ${table.sql} t on ${scope('t')} and t.tableoid = d.rel and t.ctid = d.old_tid
     left join ${stage.sql} s on s.ctid = d.new_tid`;
 }
 
-/** Sums up a query for differing rows; null if it finds none. Call it inside a transaction. */
+/**
+ * Sums up a query for differing rows, each a `before` and an `after` as `textArray`; null if it finds none.
+ * Call it inside a transaction.
+ */
 export async function contrastOf(
   db: Connection,
   pairs: string,

@@ -1,4 +1,4 @@
-import { count, names } from '../../text';
+import { count, figure, names } from '../../text';
 import type { Contrast, SampleRow, VerifyReport, WindowFinding } from './report';
 
 const WINDOWS_SHOWN = 10;
@@ -7,7 +7,7 @@ const WINDOWS_SHOWN = 10;
 export function describeReport(report: VerifyReport): string[] {
   const { windows, rows, verified, selection } = report;
   const among = (test: (finding: WindowFinding) => unknown): string =>
-    `${windows.filter(test).length.toLocaleString('en-US')} of ${count(verified, 'window')}`;
+    `${figure(windows.filter(test).length)} of ${count(verified, 'window')}`;
   const hidden = windows.slice(WINDOWS_SHOWN);
   const failing = ({ failure }: WindowFinding): unknown => failure;
   const varying = ({ computations }: WindowFinding): unknown => computations;
@@ -46,8 +46,7 @@ export function describeContrast({ columns, samples }: Contrast, before: string,
 }
 
 function describeEffect({ added, changed, removed }: VerifyReport['rows']): string {
-  const [adds, changes] = [added, changed].map((amount) => amount.toLocaleString('en-US'));
-  return `add ${adds}, change ${changes} and remove ${count(removed, 'row')}`;
+  return `add ${figure(added)}, change ${figure(changed)} and remove ${count(removed, 'row')}`;
 }
 
 function describeFinding({ window, computations, target, causes, failure }: WindowFinding): string[] {

@@ -5,10 +5,10 @@ import { createStage, stageRows, type Stage } from '../../load/stage';
 import type { Precedent } from '../../ledger/states';
 import type { Connection } from '../../postgres/connection';
 import { copyBetween } from '../../postgres/copy-between';
-import { digestRows } from '../../postgres/rows';
+import { digestRows, everyRow } from '../../postgres/rows';
 import { peek, transaction } from '../../postgres/transaction';
 import type { Reading } from '../../sources/source';
-import { contrastOf, everyRow, rewritePairs } from './contrast';
+import { contrastOf, rewritePairs } from './contrast';
 import type { Contrast } from './report';
 
 const SECOND = 'pg_temp.backfill_second';

@@ -1,11 +1,11 @@
 import { createStage } from '../../load/stage';
 import { findPipeline, timeZoneOf } from '../../pipeline/project';
 import { copyBetween } from '../../postgres/copy-between';
-import { columnList } from '../../postgres/rows';
+import { columnList, everyRow } from '../../postgres/rows';
 import { requireTable, storedColumns } from '../../postgres/table';
 import { transaction } from '../../postgres/transaction';
 import type { RunContext } from '../context';
-import { contrastOf, everyRow, rewritePairs } from './contrast';
+import { contrastOf, rewritePairs } from './contrast';
 import type { Contrast } from './report';
 
 const BEFORE = 'pg_temp.backfill_before';

@@ -1,9 +1,9 @@
 import { namedKey, type Load } from '../../load/job';
-import { candidates, sharesKeys } from '../../load/modes/merge';
+import { candidates, sharesKeys, updatable } from '../../load/modes/merge';
 import { precedence, tableTellsWindow } from '../../load/modes/precedence';
 import type { Stage } from '../../load/stage';
-import { differs, field, sameKey } from '../../postgres/rows';
-import { contrastOf, rewritePairs, valuesOf } from './contrast';
+import { differs, field, sameKey, textArray } from '../../postgres/rows';
+import { contrastOf, rewritePairs } from './contrast';
 import type { TargetContrast } from './report';
 
 /** What the pipeline's mode would do to the table with this stage; null if the table is as it should be. */
@@ -29,7 +29,7 @@ async function contrastByKey(load: Load, stage: Stage, hasLedger: boolean): Prom
   const { db, table, latestBy } = load;
   const { mode } = load.pipeline.target;
   const key = namedKey(load);
-  const values = stage.columns.filter((column) => !key.includes(column) && column.identity !== 'always');
+  const values = updatable(load, stage);
   const matches = `${candidates(load)} and ${sameKey('s', 't', key)}`;
   const differing = `from ${stage.sql} s join ${table.sql} t on ${matches} where ${differs('s', 't', values)}`;
   // Without a ledger no window is loaded, so none is on record as a row's later supplier.
@@ -40,11 +40,11 @@ async function contrastByKey(load: Load, stage: Stage, hasLedger: boolean): Prom
   const noNewer = latestBy ? `${field('s', latestBy)} is not distinct from ${field('t', latestBy)}` : 'true';
   const isKept = `(${wins}) is not true and ${mode === 'append' && !latestBy ? 'true' : `${isOurs} and ${noNewer}`}`;
   const pairs = [
-    `select ${valuesOf('t', stage.columns)} as before, ${valuesOf('s', stage.columns)} as after ${differing} and ((${wins}) or ${isKept})`,
+    `select ${textArray('t', stage.columns)} as before, ${textArray('s', stage.columns)} as after ${differing} and ((${wins}) or ${isKept})`,
     ...(mode === 'update'
       ? []
       : [
-          `select null, ${valuesOf('s', stage.columns)} from ${stage.sql} s where not exists (select from ${table.sql} t where ${matches})`,
+          `select null, ${textArray('s', stage.columns)} from ${stage.sql} s where not exists (select from ${table.sql} t where ${matches})`,
         ]),
   ];
   await db.execute(`analyze ${stage.sql}`);

@@ -8,6 +8,7 @@ import { transaction } from '../../postgres/transaction';
 import { openSource } from '../../sources';
 import { openSqlSource } from '../../sources/sql';
 import type { Inspection } from '../../sources/sql/inspection';
+import { sum } from '../../sum';
 import type { RunContext } from '../context';
 import { survey } from '../survey';
 import { sampleReading } from '../target-table';
@@ -44,7 +45,7 @@ export function verifyPipeline(
       return verifier.warnings;
     });
     const total = (kind: keyof VerifyReport['rows']): number =>
-      windows.reduce((sum, finding) => sum + (finding.failure ? 0 : (finding.target?.[kind] ?? 0)), 0);
+      sum(windows, (finding) => (finding.failure ? 0 : (finding.target?.[kind] ?? 0)));
     // A view's current_date gives two equal computations today, and another result tomorrow.
     const faults = inspection?.faults ?? [];
     return {

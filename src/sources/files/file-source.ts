@@ -3,7 +3,7 @@ import type { FileSourceSettings } from '../../pipeline/source-schema';
 import { windowScope } from '../../postgres/bounds';
 import { countRows, field, sampleRows } from '../../postgres/rows';
 import { count, names } from '../../text';
-import type { Grid, Window } from '../../windows/window';
+import { placingColumns, type Grid, type Window } from '../../windows/window';
 import type { Filled, FillRequest, Reading, SharedInput, Source } from '../source';
 import { copyFiles } from './copy-files';
 import { fillIn, Glob, type Listings } from './glob';
@@ -113,7 +113,7 @@ export class FileSource implements Source {
   /** No window would take a row without a value to place it by, or one in the file of another period. */
   private async removeStrays(request: FillRequest, { cover, files }: Found, filled: Filled): Promise<Filled> {
     const { db, grid, stage } = request;
-    const placing = [grid.column, grid.keyColumn].filter((name) => name !== null);
+    const placing = placingColumns(grid);
     const where =
       files.length === 1 ? files[0]!.name : `${files[0]!.name} and ${count(files.length - 1, 'other file')}`;
     const lacking = placing.find((name) => !filled.columns!.some((column) => column.name === name));

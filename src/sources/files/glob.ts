@@ -3,7 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { join, parse, resolve, sep } from 'node:path';
 import { makeRe } from 'picomatch';
 import { BackfillError } from '../../errors';
-import { names } from '../../text';
+import { escapeRegExp, names } from '../../text';
 import { findFile, ifAbsent, type LandedFile } from './landed-file';
 
 /** What the placeholders stand for, by name. */
@@ -18,10 +18,6 @@ const MARKER = /^(_SUCCESS$|~\$)/;
 
 export function fillIn(pattern: string, values: Placeholders): string {
   return pattern.replace(PLACEHOLDER, (_, name: string) => values[name] ?? '');
-}
-
-export function escapeRegExp(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|/-]/g, '\\$&');
 }
 
 /** A pattern, followed one name at a time, so that what a placeholder stands for is only ever text in a name. */

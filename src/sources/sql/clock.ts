@@ -2,6 +2,7 @@ import type { A_Const, FuncCall, Node, SQLValueFunction } from 'libpg-query';
 import { builtinName, nodeAs, nodesOf } from '../../postgres/parser';
 import { identifier, literal } from '../../postgres/sql';
 import { formatWall } from '../../windows/calendar';
+import { DAY } from '../../windows/duration';
 import { formatOffset, offsetAt, wallAt } from '../../windows/zone';
 import { insertAt, type Edit, type SqlTemplate } from './template';
 
@@ -29,7 +30,6 @@ const KEYWORD_TYPES = new Map([
 ]);
 const TIME_TYPES = [...KEYWORD_TYPES.values()];
 const TEXT_TYPES = ['text', 'varchar', 'bpchar'];
-const DAY_MS = 86_400_000;
 const DAY_WORDS = new Map([
   ['yesterday', -1],
   ['today', 0],
@@ -74,7 +74,7 @@ export function replaceWords(
 export function wordValue(word: string, { now, timeZone }: Clock): string {
   const wall = wallAt(timeZone, now);
   const days = DAY_WORDS.get(word);
-  if (days !== undefined) return formatWall(wall + days * DAY_MS).slice(0, 10);
+  if (days !== undefined) return formatWall(wall + days * DAY).slice(0, 10);
   return formatWall(wall).replace('T', ' ') + formatOffset(offsetAt(timeZone, now));
 }
 

@@ -1,4 +1,4 @@
-import { escapeRegExp } from '../glob';
+import { escapeRegExp } from '../../../text';
 
 export interface Dialect {
   separator: string;

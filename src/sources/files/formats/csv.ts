@@ -1,5 +1,4 @@
-import { count } from '../../../text';
-import { escapeRegExp } from '../glob';
+import { count, escapeRegExp } from '../../../text';
 import type { Binding } from '../headers';
 import { MIB } from '../limits';
 import { badRow, type CleanLines, type CleanPattern, type Opening, type Row, type Sheet } from '../sheet';

@@ -4,6 +4,7 @@ import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { decompress as unzstd } from 'fzstd';
 import type { AsyncBuffer, Compressors, FileMetaData } from 'hyparquet' with { 'resolution-mode': 'import' };
 import { BackfillError, messageOf } from '../../../errors';
+import { sum } from '../../../sum';
 import { UnfitValue } from '../../values';
 import { mismatch } from '../headers';
 import { unreadable, type LandedFile } from '../landed-file';
@@ -110,8 +111,8 @@ function requireReadable(file: LandedFile, { row_groups }: FileMetaData, wanted:
     const foreign = chunks.find(({ codec }) => !CODECS.includes(codec));
     if (foreign)
       throw badFile(file, `is compressed with ${foreign.codec}; write it with Snappy, gzip or zstd`);
-    const bytes = chunks.reduce((sum, chunk) => sum + Number(chunk.total_uncompressed_size), 0);
-    const values = chunks.reduce((sum, chunk) => sum + Number(chunk.num_values), 0);
+    const bytes = sum(chunks, (chunk) => Number(chunk.total_uncompressed_size));
+    const values = sum(chunks, (chunk) => Number(chunk.num_values));
     if (bytes > MAX_ROW_GROUP_BYTES || values > MAX_ROW_GROUP_VALUES)
       throw badFile(
         file,
