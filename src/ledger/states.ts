@@ -1,5 +1,5 @@
 import type { Connection } from '../postgres/connection';
-import type { Window } from '../windows/window';
+import type { Span, Window } from '../windows/window';
 import type { Slot } from './receipts';
 import { toWindow, type WindowRow } from './steps';
 
@@ -15,21 +15,31 @@ export interface WindowState extends Window {
   failure: string | null;
 }
 
+/** The windows with these labels, or all whose last attempt failed. */
 export async function readStates(
   db: Connection,
   root: number,
   pipeline: string,
-  failedOnly = false,
+  which: readonly string[] | 'failed',
 ): Promise<WindowState[]> {
   const rows = await db.rows<WindowRow & Omit<WindowState, 'span'>>(
     `select label, key, lo, hi, token::float8, fingerprint, input, partial, failure from _backfill.windows
-     where root = $1::oid and pipeline = $2 ${failedOnly ? 'and failure is not null' : ''}`,
-    [root, pipeline],
+     where root = $1::oid and pipeline = $2 and ${which === 'failed' ? 'failure is not null' : 'label = any ($3)'}`,
+    [root, pipeline, ...(which === 'failed' ? [] : [which])],
   );
   return rows.map((row) => {
     const { token, fingerprint, input, partial, failure } = row;
     return { ...toWindow(row), token, fingerprint, input, partial, failure };
   });
+}
+
+/** The smallest span that holds every window that the pipeline has tried. */
+export async function readTriedSpan(db: Connection, root: number, pipeline: string): Promise<Span | null> {
+  const { lo, hi } = await db.row<{ lo: string | null; hi: string }>(
+    'select min(lo) as lo, max(hi) as hi from _backfill.windows where root = $1::oid and pipeline = $2',
+    [root, pipeline],
+  );
+  return lo === null ? null : { lo: BigInt(lo), hi: BigInt(hi) };
 }
 
 export interface Precedent {

@@ -61,12 +61,12 @@ const PLAN_CHUNK = 5000;
 export async function insertStep(
   db: Connection,
   step: NewStep,
-  windows: readonly PlannedWindow[],
+  pages: AsyncIterable<PlannedWindow[]> | PlannedWindow[][],
 ): Promise<void> {
   const { run, table } = step;
   const inserted = await db.execute(
     `insert into _backfill.steps (run, step, pipeline, target, root, table_name, grid, fingerprint, total, catch_up, warnings, undo_for, notified)
-     values ($1, $2, $3, $4::oid, $5::oid, $6, $7, $8, $9, $10, $11, $12 * interval '1 ms', $13) on conflict do nothing`,
+     values ($1, $2, $3, $4::oid, $5::oid, $6, $7, $8, 0, $9, $10, $11 * interval '1 ms', $12) on conflict do nothing`,
     [
       run,
       step.step,
@@ -76,7 +76,6 @@ export async function insertStep(
       table.name,
       step.grid,
       step.fingerprint,
-      windows.length,
       step.catchUp,
       JSON.stringify(step.warnings),
       step.undoForMs,
@@ -84,13 +83,31 @@ export async function insertStep(
     ],
   );
   if (!inserted) return;
-  if (step.undoForMs > 0 && windows.length > 0) await createUndoTable(db, step);
+  let total = 0;
+  for await (const windows of pages) {
+    await insertPlan(db, step, total, windows);
+    total += windows.length;
+  }
+  await db.execute('update _backfill.steps set total = $3 where run = $1 and step = $2', [
+    run,
+    step.step,
+    total,
+  ]);
+  if (step.undoForMs > 0 && total > 0) await createUndoTable(db, step);
+}
+
+async function insertPlan(
+  db: Connection,
+  { run, step }: NewStep,
+  first: number,
+  windows: readonly PlannedWindow[],
+): Promise<void> {
   for (let from = 0; from < windows.length; from += PLAN_CHUNK) {
     const rows = windows.slice(from, from + PLAN_CHUNK).map((window, index) => ({
       ...toWindowRow(window),
       run,
-      step: step.step,
-      ordinal: from + index,
+      step,
+      ordinal: first + from + index,
       partial: window.partial,
       blocked_by: window.blockedBy,
     }));

@@ -40,7 +40,7 @@ export class Operation {
     const { db, run } = this;
     const unowned = { pipeline: null, fingerprint: null, catchUp: false, warnings: [], notify: false };
     const planned = windows.map((window) => ({ ...window, partial: false, blockedBy: null }));
-    await transaction(db, {}, () => insertStep(db, { ...facts, ...unowned, run: run.run }, planned));
+    await transaction(db, {}, () => insertStep(db, { ...facts, ...unowned, run: run.run }, [planned]));
     const step = (await findStep(db, { loadId: run.loadId, step: facts.step }))!;
     return windows.map((window, ordinal) => ({ step, ordinal, window }));
   }

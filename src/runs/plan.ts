@@ -20,7 +20,8 @@ import type { Window } from '../windows/window';
 import type { Attempt, RunContext } from './context';
 import { previewRun } from './preview';
 import { requestedEnds } from './range';
-import { annotate, isCatchUp, selectReaders, selectWindows } from './select';
+import { annotate, isCatchUp, selectPages } from './select';
+import { selectReaders } from './select-readers';
 import { survey, type Survey } from './survey';
 import { ensureTable, sampleReading } from './target-table';
 
@@ -51,7 +52,7 @@ export async function planRun(
     await migrate(db);
     const run = await openRun(db, { ...start, kind: 'run', subject: pipeline.name });
     const first = await planStep({ db, project, pipeline, run, step: 0, attempt }, request, (found) =>
-      selectWindows(found, request),
+      selectPages(found, request),
     );
     const downstream = request.downstream
       ? downstreamOf(project.pipelines, pipeline.name).map(({ name }) => name)
@@ -69,10 +70,14 @@ export function planDownstream(
   const pipeline = findPipeline(project, ref.pipeline);
   return database.use(async (db) => {
     const run = (await findRun(db, ref.loadId)) ?? notInLedger(db);
+    const request = parseRunInput(run.input);
     return planStep(
       { db, project, pipeline, run, step: ref.step, attempt },
-      parseRunInput(run.input),
-      (found) => selectReaders(found, run.run),
+      request,
+      async function* (found) {
+        const readers = await selectReaders(found, run.run);
+        yield request.newestFirst ? readers.reverse() : readers;
+      },
     );
   }, attempt.signal);
 }
@@ -98,7 +103,7 @@ interface Planning {
 async function planStep(
   planning: Planning,
   request: RunRequest,
-  select: (survey: Survey) => Promise<Window[]>,
+  select: (survey: Survey) => AsyncIterable<Window[]>,
 ): Promise<StepPlan> {
   const { db, project, pipeline, run, step, attempt } = planning;
   const ref = { loadId: run.loadId, step };
@@ -114,7 +119,6 @@ async function planStep(
     // Finds a setting that names no column now, rather than once for each window.
     const { grid } = await prepareJob(db, pipeline);
     const found = await survey(db, project, pipeline, table, run.asOf);
-    const windows = await annotate(found, await select(found));
     const facts = {
       pipeline: pipeline.name,
       fingerprint: fingerprintOf(pipeline),
@@ -125,7 +129,7 @@ async function planStep(
     await insertStep(
       db,
       { ...facts, run: run.run, step, table, grid, catchUp, warnings },
-      request.newestFirst ? windows.reverse() : windows,
+      annotate(found, select(found)),
     );
   });
   const planned = await requireStep(db, ref);

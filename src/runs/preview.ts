@@ -32,7 +32,6 @@ export async function previewRun(
     const { table, warnings } = await rehearseTable(db, project, pipeline, asOf);
     const job = await prepareJob(db, pipeline);
     const windows = await selectWindows(await survey(db, project, pipeline, table, asOf), request);
-    if (request.newestFirst) windows.reverse();
     const { strategies, refusals } = await forecastStrategies(db, job, windows);
     const swaps = strategies.some(({ strategy }) => strategy === 'swap');
     const disk = await forecastDisk(db, job, { windows, concurrency: request.concurrency, swaps, asOf });

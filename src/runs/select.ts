@@ -1,16 +1,18 @@
 import type { PlannedWindow } from '../ledger/steps';
-import { readRunTouches, type Touch } from '../ledger/writes';
+import type { Touch } from '../ledger/writes';
 import type { RunRequest } from '../pipeline/run-input';
 import type { WindowFilter } from '../protocol';
 import { instantOf } from '../windows/bounds';
-import { hull, widen, type Span, type Window } from '../windows/window';
+import { pagesOf } from '../windows/pages';
+import type { Window } from '../windows/window';
+import { conditionsOf, type Condition } from './conditions';
 import { keysOf, requestedEnds } from './range';
-import { completeSpan, conditionsOf, knownSpan, windowsIn, type Condition, type Survey } from './survey';
-import { failuresOf, readersOf, spanFor, type Upstream } from './upstream';
+import { completeSpan, knownSpan, windowsIn, type Survey } from './survey';
+import { failuresOf, readersOf } from './upstream';
 
 const FILTERS: Record<WindowFilter, (condition: Condition) => boolean> = {
   missing: ({ missing }) => missing,
-  failed: ({ failed }) => failed,
+  failed: ({ failure }) => failure !== null,
   partial: ({ partial }) => partial,
   stale: ({ staleInput, staleLogic }) => staleInput || staleLogic,
 };
@@ -19,102 +21,86 @@ export function isCatchUp({ from, to }: Pick<RunRequest, 'from' | 'to'>): boolea
   return from === undefined && to === undefined;
 }
 
-/** The windows that a request asks for: what is wanted, minus what is recorded. */
-export async function selectWindows(
-  survey: Survey,
-  request: Pick<RunRequest, 'from' | 'to' | 'keys' | 'only'>,
-): Promise<Window[]> {
-  const { db, pipeline, layout } = survey;
-  const { only } = request;
+type Request = Pick<RunRequest, 'from' | 'to' | 'keys' | 'only'> & { newestFirst?: boolean };
+
+/** A worker holds about this many windows at a time, however long the run. */
+const PAGE = 2000;
+
+/** The windows that a request asks for, a page at a time: what is wanted, minus what is recorded. */
+export async function* selectPages(survey: Survey, request: Request): AsyncGenerator<Window[]> {
+  const { db, pipeline, layout, upstreams } = survey;
+  const { ruler } = layout;
+  const { only, newestFirst = false } = request;
   const asked = requestedEnds(pipeline, layout, request);
   const keys = await keysOf(db, pipeline, layout, request.keys);
   // Failed and stale windows are wanted wherever an earlier range put them.
   const known = only && isCatchUp(request) ? knownSpan(survey) : null;
-  const windows = windowsIn(survey, layout.ruler && (known ?? completeSpan(survey, asked)), keys);
-  if (!only && !(layout.ruler && isCatchUp(request))) return windows;
+  const span = ruler && (known ?? completeSpan(survey, asked));
+  const wantsAll = !only && !(ruler && isCatchUp(request));
+  // Each page would go through all the upstream changes again.
+  const paged = span && (wantsAll || upstreams.length === 0);
+  const spans = paged ? pagesOf(ruler, span, keys?.length ?? 1, PAGE) : [span];
+  function* pages(reversed: boolean): Generator<Window[]> {
+    for (const part of reversed ? spans.toReversed() : spans) {
+      const windows = windowsIn(survey, part, keys);
+      yield reversed ? windows.reverse() : windows;
+    }
+  }
+  if (wantsAll) return yield* pages(newestFirst);
 
-  const conditions = await conditionsOf(survey, windows);
-  if (only) return windows.filter((_, index) => only.some((filter) => FILTERS[filter](conditions[index]!)));
-  const again = lookback(windows, conditions, pipeline.window.range!.lookback);
-  return windows.filter((window, index) => {
-    const { missing, failed, partial, staleInput } = conditions[index]!;
-    return missing || failed || partial || staleInput || again.has(window);
-  });
+  const again = only ? new Set() : await lookback(survey, pages(true), keys?.length ?? 1);
+  const isWanted = (condition: Condition): boolean =>
+    only
+      ? only.some((filter) => FILTERS[filter](condition))
+      : condition.missing || condition.failure !== null || condition.partial || condition.staleInput;
+  for (const windows of pages(newestFirst)) {
+    const conditions = await conditionsOf(survey, windows);
+    yield windows.filter(({ label }, index) => isWanted(conditions[index]!) || again.has(label));
+  }
 }
 
-/** For each key, the last `amount` windows that were loaded complete. */
-function lookback(windows: readonly Window[], conditions: readonly Condition[], amount: number): Set<Window> {
-  const chosen = new Set<Window>();
+export async function selectWindows(survey: Survey, request: Request): Promise<Window[]> {
+  const pages: Window[][] = [];
+  for await (const page of selectPages(survey, request)) pages.push(page);
+  return pages.flat();
+}
+
+/** For each key, the labels of the last `window.lookback` windows that were loaded complete. */
+async function lookback(survey: Survey, newestFirst: Iterable<Window[]>, keys: number): Promise<Set<string>> {
+  const amount = survey.pipeline.window.range!.lookback;
+  const chosen = new Set<string>();
   const taken = new Map<string | null, number>();
-  for (let index = windows.length - 1; index >= 0; index--) {
-    const window = windows[index]!;
-    const { missing, partial } = conditions[index]!;
-    const before = taken.get(window.key) ?? 0;
-    if (before >= amount || (before === 0 && (missing || partial))) continue;
-    taken.set(window.key, before + 1);
-    chosen.add(window);
+  for (const windows of newestFirst) {
+    if (chosen.size === amount * keys) break;
+    for (const [index, { missing, partial }] of (await conditionsOf(survey, windows)).entries()) {
+      const { key, label } = windows[index]!;
+      const before = taken.get(key) ?? 0;
+      if (before >= amount || (before === 0 && (missing || partial))) continue;
+      taken.set(key, before + 1);
+      chosen.add(label);
+    }
   }
   return chosen;
 }
 
-/**
- * The windows that read one which this run changed or failed at. Those that read an unchanged one
- * are included only if an earlier run left them stale or failed.
- */
-export async function selectReaders(survey: Survey, run: number): Promise<Window[]> {
-  const { db, pipeline, layout } = survey;
-  const sources: { upstream: Upstream; changed: Touch[]; all: Touch[] }[] = [];
-  for (const upstream of survey.upstreams) {
-    if (!upstream.pipeline) continue;
-    const changed = await readRunTouches(db, run, upstream.pipeline.name, ['written', 'failed']);
-    sources.push({
-      upstream,
-      changed,
-      all: [...changed, ...(await readRunTouches(db, run, upstream.pipeline.name, ['unchanged', 'skipped']))],
-    });
-  }
-  const reach = sources.flatMap(({ upstream, all }) =>
-    all.length > 0 && layout.ruler ? (reachOf(survey, upstream, all) ?? []) : [],
-  );
-  const windows = windowsIn(survey, hull(reach), await keysOf(db, pipeline, layout));
-  const conditions = await conditionsOf(survey, windows);
-  const readers = sources.map(({ upstream, changed, all }) => ({
-    changed: readersOf(layout, windows, upstream, changed),
-    all: readersOf(layout, windows, upstream, all),
-  }));
-  return windows.filter((window, index) => {
-    const { failed, staleInput } = conditions[index]!;
-    return readers.some(({ changed, all }) => changed(window) ?? ((failed || staleInput) && all(window)));
-  });
-}
-
-/** The stretch of the reader's axis that may read any of `touches`. */
-function reachOf(survey: Survey, upstream: Upstream, touches: readonly Touch[]): Span | null {
-  const { layout, ends } = survey;
-  const spans = touches.map((touch) => spanFor(layout.grid, upstream, touch));
-  const direct = hull(spans.filter((span) => span !== null));
-  if (!direct || spans.includes(null)) return knownSpan(survey) ?? direct;
-  // A rolling read reaches forward, but not into windows that have yet to begin.
-  const { hi } = widen(layout.ruler!, direct, 0, upstream.lookback);
-  const last = ends.hi === undefined || hi <= ends.hi ? hi : ends.hi > direct.hi ? ends.hi : direct.hi;
-  const first = knownSpan(survey)?.lo;
-  return {
-    lo: ends.lo !== undefined && first !== undefined && first > direct.lo ? first : direct.lo,
-    hi: last,
-  };
-}
-
 /** Adds to each window what is known of it before it loads. */
-export async function annotate(survey: Survey, windows: readonly Window[]): Promise<PlannedWindow[]> {
+export async function* annotate(
+  survey: Survey,
+  pages: AsyncIterable<Window[]>,
+): AsyncGenerator<PlannedWindow[]> {
   const { db, layout, upstreams } = survey;
-  const blockers: ReturnType<typeof readersOf>[] = [];
-  for (const upstream of upstreams)
-    blockers.push(readersOf(layout, windows, upstream, await failuresOf(db, upstream)));
-  return windows.map((window) => ({
-    ...window,
-    partial: isPartial(survey, window),
-    blockedBy: blockers.map((read) => read(window)).find(Boolean)?.label ?? null,
-  }));
+  const failures: Touch[][] = [];
+  for (const upstream of upstreams) failures.push(await failuresOf(db, upstream));
+  for await (const windows of pages) {
+    const blockers = upstreams.map((upstream, index) =>
+      readersOf(layout, windows, upstream, failures[index]!),
+    );
+    yield windows.map((window) => ({
+      ...window,
+      partial: isPartial(survey, window),
+      blockedBy: blockers.map((read) => read(window)).find(Boolean)?.label ?? null,
+    }));
+  }
 }
 
 function isPartial(

@@ -6,8 +6,9 @@ import type { Pipeline, Project } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
 import { findTable } from '../postgres/table';
 import { transaction } from '../postgres/transaction';
+import { conditionsOf, type Condition } from './conditions';
 import { keysOf, requestedEnds } from './range';
-import { conditionsOf, knownSpan, survey, windowsIn, type Condition } from './survey';
+import { knownSpan, survey, windowsIn } from './survey';
 
 /** From the best to the worst. A window is in the worst state that applies to it. */
 export const STATES = ['done', 'partial', 'stale', 'missing', 'failed'] as const;
@@ -48,7 +49,7 @@ export async function readStatus(
     const conditions = await conditionsOf(found, all);
     const counts = { total: all.length, done: 0, partial: 0, stale: 0, missing: 0, failed: 0 };
     const windows = all.map(({ label, key }, index): WindowStatus => {
-      const status = stateOf(conditions[index]!, found.states.get(label)?.failure);
+      const status = stateOf(conditions[index]!);
       counts[status.state]++;
       return { window: label, key, ...status };
     });
@@ -63,11 +64,8 @@ export async function readStatus(
   });
 }
 
-function stateOf(
-  condition: Condition,
-  failure: string | null | undefined,
-): Pick<WindowStatus, 'state' | 'reason'> {
-  if (condition.failed) return { state: 'failed', reason: failure! };
+function stateOf(condition: Condition): Pick<WindowStatus, 'state' | 'reason'> {
+  if (condition.failure) return { state: 'failed', reason: condition.failure };
   if (condition.missing) return { state: 'missing' };
   if (condition.staleInput || condition.staleLogic)
     return { state: 'stale', reason: condition.staleInput ? 'input' : 'logic' };

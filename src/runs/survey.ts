@@ -1,16 +1,13 @@
 import { BackfillError } from '../errors';
 import { hasLedger } from '../ledger/migrate';
-import { readStates, type WindowState } from '../ledger/states';
-import { readWritesSince } from '../ledger/writes';
+import { readTriedSpan } from '../ledger/states';
 import { layoutOf, type Layout } from '../load/layout';
-import { fingerprintOf } from '../pipeline/fingerprint';
 import type { Pipeline, Project } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
 import type { Table } from '../postgres/table';
-import { openSource } from '../sources';
 import { combine, hull, type Span, type Window } from '../windows/window';
 import { configuredEnds } from './range';
-import { readersOf, upstreamsOf, type Upstream } from './upstream';
+import { upstreamsOf, type Upstream } from './upstream';
 
 /** A pipeline as it stands in the database at one moment. */
 export interface Survey {
@@ -20,20 +17,12 @@ export interface Survey {
   asOf: number;
   /** From `window.start` up to now or the highest id. */
   ends: Partial<Span>;
-  /** By label. */
-  states: Map<string, WindowState>;
+  /** The root of its table; null where the table or the ledger is missing, so that no window has a state. */
+  root: number | null;
+  /** Holds every window that was ever tried. */
+  tried: Span | null;
   /** Empty where there is no ledger to tell of their changes. */
   upstreams: Upstream[];
-}
-
-/** What a window's state means today. Several may hold at once. */
-export interface Condition {
-  missing: boolean;
-  failed: boolean;
-  partial: boolean;
-  /** Its files or its upstream data changed after it was loaded. */
-  staleInput: boolean;
-  staleLogic: boolean;
 }
 
 /** Creates nothing. Call it inside a transaction, once `migrate` or `hasLedger` has brought the ledger up to date. */
@@ -46,21 +35,21 @@ export async function survey(
 ): Promise<Survey> {
   const layout = layoutOf(pipeline, table);
   const ledger = await hasLedger(db);
-  const states = table && ledger ? await readStates(db, table.root, pipeline.name) : [];
+  const root = table && ledger ? table.root : null;
   return {
     db,
     pipeline,
     layout,
     asOf,
     ends: await configuredEnds(db, pipeline, layout, asOf),
-    states: new Map(states.map((state) => [state.label, state])),
+    root,
+    tried: root === null ? null : await readTriedSpan(db, root, pipeline.name),
     upstreams: ledger ? await upstreamsOf(db, project, pipeline) : [],
   };
 }
 
 /** The configured range, grown to hold every window that was ever tried; null if that leaves it open. */
-export function knownSpan({ ends, states }: Survey): Span | null {
-  const tried = hull([...states.values()].flatMap(({ span }) => span ?? []));
+export function knownSpan({ ends, tried }: Survey): Span | null {
   const [lo, hi] = [ends.lo ?? tried?.lo, ends.hi ?? tried?.hi];
   return lo === undefined || hi === undefined ? null : hull([{ lo, hi }, ...(tried ? [tried] : [])]);
 }
@@ -91,40 +80,4 @@ export function completeSpan({ pipeline, ends }: Survey, asked: Partial<Span>): 
     throw new BackfillError('bad_input', problem);
   }
   return { lo, hi };
-}
-
-export async function conditionsOf(
-  { db, pipeline, layout, states, upstreams }: Survey,
-  windows: readonly Window[],
-): Promise<Condition[]> {
-  const fingerprint = fingerprintOf(pipeline);
-  const source = openSource(pipeline);
-  let oldest = Number.MAX_SAFE_INTEGER;
-  for (const { token } of states.values()) oldest = Math.min(oldest, token ?? oldest);
-  const readers = [];
-  for (const upstream of upstreams)
-    readers.push(
-      readersOf(layout, windows, upstream, await readWritesSince(db, upstream.table.root, oldest)),
-    );
-
-  const conditions: Condition[] = [];
-  for (const window of windows) {
-    const found = states.get(window.label);
-    // After a change of `every`, an old label may name another stretch.
-    const state =
-      found?.span?.lo === window.span?.lo && found?.span?.hi === window.span?.hi ? found : undefined;
-    const token = state?.token ?? null;
-    const failed = Boolean(state?.failure);
-    if (!state || token === null) {
-      conditions.push({ missing: !failed, failed, partial: false, staleInput: false, staleLogic: false });
-      continue;
-    }
-    const staleLogic = state.fingerprint !== fingerprint;
-    const staleInput =
-      readers.some((read) => (read(window)?.published ?? 0) > token) ||
-      (source.signature !== undefined &&
-        (await source.signature(layout.grid, window, state.input)) !== state.input);
-    conditions.push({ missing: false, failed, partial: state.partial, staleInput, staleLogic });
-  }
-  return conditions;
 }

@@ -34,7 +34,7 @@ export async function upstreamsOf(db: Connection, project: Project, reader: Pipe
 export async function failuresOf(db: Connection, { pipeline, table }: Upstream): Promise<Touch[]> {
   if (!pipeline) return [];
   const { grid } = layoutOf(pipeline, table);
-  const states = await readStates(db, table.root, pipeline.name, true);
+  const states = await readStates(db, table.root, pipeline.name, 'failed');
   return states.map(({ label, key, span }) => ({
     label: `${pipeline.name} ${label}`,
     key,

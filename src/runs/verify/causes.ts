@@ -1,7 +1,7 @@
 import type { Job } from '../../load/job';
 import type { Inspection } from '../../sources/sql/inspection';
 import { names } from '../../text';
-import type { Condition } from '../survey';
+import type { Condition } from '../conditions';
 import type { Contrast, TargetContrast } from './report';
 
 const IMPURE_CALLS: [call: RegExp, cause: string][] = [
@@ -41,11 +41,11 @@ export function causesOfVariation(
 
 /** Why a window that is reproducible differs from the table. */
 export function causeOfMismatch(
-  { missing, failed, partial, staleInput, staleLogic }: Condition,
+  { missing, failure, partial, staleInput, staleLogic }: Condition,
   { kept }: TargetContrast,
 ): string {
   if (missing) return 'the pipeline has not loaded this window';
-  if (failed) return 'the last attempt to load this window failed';
+  if (failure) return 'the last attempt to load this window failed';
   if (staleLogic) return "the pipeline's logic changed after this window was loaded";
   if (staleInput) return "the window's files or upstream data changed after it was loaded";
   if (partial) return 'the window was loaded before it was complete';

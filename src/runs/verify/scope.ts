@@ -1,8 +1,9 @@
 import type { RunRequest } from '../../pipeline/run-input';
-import { hull, type Window } from '../../windows/window';
+import type { Window } from '../../windows/window';
+import { conditionsOf, type Condition } from '../conditions';
 import { keysOf } from '../range';
 import { isCatchUp, selectWindows } from '../select';
-import { conditionsOf, windowsIn, type Condition, type Survey } from '../survey';
+import { windowsIn, type Survey } from '../survey';
 import type { VerifyReport } from './report';
 
 export type VerifyRequest = Pick<RunRequest, 'pipeline' | 'from' | 'to' | 'keys'>;
@@ -20,13 +21,9 @@ export async function chooseWindows(
   const withConditions = async (windows: Window[]): Promise<Chosen[]> =>
     (await conditionsOf(found, windows)).map((condition, index) => ({ window: windows[index]!, condition }));
   if (isCatchUp(request)) {
-    const { db, pipeline, layout, states } = found;
-    const isLoaded = ({ label }: Window): boolean => (states.get(label)?.token ?? null) !== null;
-    const span = hull([...states.values()].filter(isLoaded).flatMap((state) => state.span ?? []));
-    const windows = windowsIn(found, span, await keysOf(db, pipeline, layout, request.keys));
-    const chosen = (await withConditions(windows.filter(isLoaded))).filter(
-      ({ condition }) => !condition.missing,
-    );
+    const { db, pipeline, layout, tried } = found;
+    const windows = windowsIn(found, tried, await keysOf(db, pipeline, layout, request.keys));
+    const chosen = (await withConditions(windows)).filter(({ condition }) => condition.loaded);
     if (chosen.length > 0) return { selection: 'loaded', chosen };
   }
   const chosen = await withConditions(await selectWindows(found, request));
