@@ -24,7 +24,7 @@ export function isCatchUp({ from, to }: Pick<RunRequest, 'from' | 'to'>): boolea
 type Request = Pick<RunRequest, 'from' | 'to' | 'keys' | 'only'> & { newestFirst?: boolean };
 
 /** A worker holds about this many windows at a time, however long the run. */
-const PAGE = 2000;
+const PAGE = 500;
 
 /** The windows that a request asks for, a page at a time: what is wanted, minus what is recorded. */
 export async function* selectPages(survey: Survey, request: Request): AsyncGenerator<Window[]> {
