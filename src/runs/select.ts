@@ -40,7 +40,7 @@ export async function* selectPages(survey: Survey, request: Request): AsyncGener
   // Each page would go through all the upstream changes again.
   const paged = span && (wantsAll || upstreams.length === 0);
   const spans = paged ? pagesOf(ruler, span, keys?.length ?? 1, PAGE) : [span];
-  function* pages(reversed: boolean): Generator<Window[]> {
+  function* pages(reversed: boolean): Generator<Window[], void> {
     for (const part of reversed ? spans.toReversed() : spans) {
       const windows = windowsIn(survey, part, keys);
       yield reversed ? windows.reverse() : windows;
