@@ -21,7 +21,10 @@ export function useDatabase() {
   const name = `test_${randomUUID().replaceAll('-', '')}`;
   const server = process.env.TEST_DATABASE_URL;
   const url = withDatabase(server, name);
-  const pool = new Pool({ connectionString: url, options: '-c TimeZone=UTC' }).on('error', () => {});
+  const pool = new Pool({ connectionString: url, options: '-c TimeZone=UTC -c DateStyle=ISO' }).on(
+    'error',
+    () => {},
+  );
   const clients = [];
   const sql = async (text, values = undefined) => [await pool.query(text, values)].flat().at(-1).rows;
 
