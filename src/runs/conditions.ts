@@ -1,4 +1,4 @@
-import { readStates } from '../ledger/states';
+import { readStates, type WindowState } from '../ledger/states';
 import { readWritesSince } from '../ledger/writes';
 import { fingerprintOf } from '../pipeline/fingerprint';
 import { openSource } from '../sources';
@@ -6,32 +6,35 @@ import type { Window } from '../windows/window';
 import type { Survey } from './survey';
 import { readersOf } from './upstream';
 
-/** What a window's state means today. Several may hold at once. */
-export interface Condition {
+/** What the ledger alone says of a window. */
+export interface Standing {
   /** It has been loaded at some time, whatever became of later attempts. */
   loaded: boolean;
   missing: boolean;
   /** The code with which its last attempt failed. */
   failure: string | null;
   partial: boolean;
+}
+
+/** What a window's state means today. Several may hold at once. */
+export interface Condition extends Standing {
   /** Its files or its upstream data changed after it was loaded. */
   staleInput: boolean;
   staleLogic: boolean;
 }
 
-const UNLOADED = { loaded: false, partial: false, staleInput: false, staleLogic: false };
+/** Cheaper than `conditionsOf`: it looks at no file and no upstream table. */
+export async function standingsOf(survey: Survey, windows: readonly Window[]): Promise<Standing[]> {
+  return (await statesOf(survey, windows)).map(standingOf);
+}
 
-export async function conditionsOf(
-  { db, pipeline, layout, root, upstreams }: Survey,
-  windows: readonly Window[],
-): Promise<Condition[]> {
-  const labels = windows.map(({ label }) => label);
-  const recorded = root === null ? [] : await readStates(db, root, pipeline.name, labels);
-  const states = new Map(recorded.map((state) => [state.label, state]));
+export async function conditionsOf(survey: Survey, windows: readonly Window[]): Promise<Condition[]> {
+  const { db, pipeline, layout, upstreams } = survey;
+  const states = await statesOf(survey, windows);
   const fingerprint = fingerprintOf(pipeline);
   const source = openSource(pipeline);
-  const oldest = recorded.reduce(
-    (least, { token }) => Math.min(least, token ?? least),
+  const oldest = states.reduce(
+    (least, state) => Math.min(least, state?.token ?? least),
     Number.MAX_SAFE_INTEGER,
   );
   const readers = [];
@@ -40,15 +43,11 @@ export async function conditionsOf(
       readersOf(layout, windows, upstream, await readWritesSince(db, upstream.table.root, oldest)),
     );
   const conditions: Condition[] = [];
-  for (const window of windows) {
-    const found = states.get(window.label);
-    // After a change of `every`, an old label may name another stretch.
-    const state =
-      found?.span?.lo === window.span?.lo && found?.span?.hi === window.span?.hi ? found : undefined;
+  for (const [index, window] of windows.entries()) {
+    const state = states[index];
     const token = state?.token ?? null;
-    const failure = state?.failure ?? null;
     if (!state || token === null) {
-      conditions.push({ ...UNLOADED, missing: failure === null, failure });
+      conditions.push({ ...standingOf(state), staleInput: false, staleLogic: false });
       continue;
     }
     const staleLogic = state.fingerprint !== fingerprint;
@@ -56,14 +55,27 @@ export async function conditionsOf(
       readers.some((read) => (read(window)?.published ?? 0) > token) ||
       (source.signature !== undefined &&
         (await source.signature(layout.grid, window, state.input)) !== state.input);
-    conditions.push({
-      loaded: true,
-      missing: false,
-      failure,
-      partial: state.partial,
-      staleInput,
-      staleLogic,
-    });
+    conditions.push({ ...standingOf(state), staleInput, staleLogic });
   }
   return conditions;
+}
+
+async function statesOf(
+  { db, pipeline, root }: Survey,
+  windows: readonly Window[],
+): Promise<(WindowState | undefined)[]> {
+  const labels = windows.map(({ label }) => label);
+  const recorded = root === null ? [] : await readStates(db, root, pipeline.name, labels);
+  const byLabel = new Map(recorded.map((state) => [state.label, state]));
+  return windows.map(({ label, span }) => {
+    const found = byLabel.get(label);
+    // After a change of `every`, an old label may name another stretch.
+    return found?.span?.lo === span?.lo && found?.span?.hi === span?.hi ? found : undefined;
+  });
+}
+
+function standingOf(state: WindowState | undefined): Standing {
+  const loaded = state !== undefined && state.token !== null;
+  const failure = state?.failure ?? null;
+  return { loaded, missing: !loaded && failure === null, failure, partial: loaded && state.partial };
 }

@@ -4,8 +4,8 @@ import type { RunRequest } from '../pipeline/run-input';
 import type { WindowFilter } from '../protocol';
 import { instantOf } from '../windows/bounds';
 import { pagesOf } from '../windows/pages';
-import type { Window } from '../windows/window';
-import { conditionsOf, type Condition } from './conditions';
+import { limitWindows, type Window } from '../windows/window';
+import { conditionsOf, standingsOf, type Condition } from './conditions';
 import { keysOf, requestedEnds } from './range';
 import { completeSpan, knownSpan, windowsIn, type Survey } from './survey';
 import { failuresOf, readersOf } from './upstream';
@@ -41,8 +41,11 @@ export async function* selectPages(survey: Survey, request: Request): AsyncGener
   const paged = span && (wantsAll || upstreams.length === 0);
   const spans = paged ? pagesOf(ruler, span, keys?.length ?? 1, PAGE) : [span];
   function* pages(reversed: boolean): Generator<Window[], void> {
+    let total = 0;
     for (const part of reversed ? spans.toReversed() : spans) {
       const windows = windowsIn(survey, part, keys);
+      // `pagesOf` could only estimate the number.
+      if (paged) limitWindows((total += windows.length));
       yield reversed ? windows.reverse() : windows;
     }
   }
@@ -72,7 +75,7 @@ async function lookback(survey: Survey, newestFirst: Iterable<Window[]>, keys: n
   const taken = new Map<string | null, number>();
   for (const windows of newestFirst) {
     if (chosen.size === amount * keys) break;
-    for (const [index, { missing, partial }] of (await conditionsOf(survey, windows)).entries()) {
+    for (const [index, { missing, partial }] of (await standingsOf(survey, windows)).entries()) {
       const { key, label } = windows[index]!;
       const before = taken.get(key) ?? 0;
       if (before >= amount || (before === 0 && (missing || partial))) continue;
