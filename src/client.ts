@@ -10,7 +10,15 @@ import {
 import { BackfillError, messageOf } from './errors';
 import { newRunId } from './ledger/runs';
 import { taskQueueFromEnvironment } from './pipeline/task-queue';
-import { MAX_CONCURRENCY, WORKFLOW_TYPE, type RunInput, type RunSummary } from './protocol';
+import {
+  emptySummary,
+  EXPECTED_MEMO,
+  MAX_CONCURRENCY,
+  WORKFLOW_TYPE,
+  type PlanRequest,
+  type RunInput,
+  type RunSummary,
+} from './protocol';
 import { names } from './text';
 
 export interface BackfillClientOptions {
@@ -31,6 +39,10 @@ export interface FollowOptions {
 }
 
 const QUERY_TIMEOUT_MS = 5000;
+const UNTAKEN_AFTER_MS = 2000;
+const NEVER_TAKEN = 'cancelled before any worker took it: ';
+
+type HistoryEvent = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
 
 /** Starts, follows and steers runs through an application's own Temporal client. */
 export class BackfillClient {
@@ -44,27 +56,8 @@ export class BackfillClient {
   }
 
   /** Starts a run, and returns without waiting for it. */
-  async start(input: RunInput, options: StartOptions = {}): Promise<BackfillRun> {
-    const range = [input.from, input.to]
-      .map((end) => end ?? '')
-      .join(' … ')
-      .trim();
-    const handle = await this.client.workflow.start(WORKFLOW_TYPE, {
-      args: [input],
-      taskQueue: this.taskQueue,
-      workflowId: options.id ?? newRunId(input.pipeline),
-      workflowIdConflictPolicy: 'USE_EXISTING',
-      staticSummary: `\`${input.pipeline}\` ${range === '…' ? 'catch-up' : range}`.slice(0, 200),
-    });
-    // A live workflow with this id was attached to, and may be one of the application's own.
-    const type = options.id === undefined ? WORKFLOW_TYPE : (await handle.describe()).type;
-    if (type !== WORKFLOW_TYPE) {
-      throw new BackfillError(
-        'bad_input',
-        `${names([handle.workflowId])} is a live workflow of type ${type}, not a backfill; choose another id`,
-      );
-    }
-    return new BackfillRun(this.client, handle);
+  start(input: RunInput, options: StartOptions = {}): Promise<BackfillRun> {
+    return startRun(this.client, input, { id: options.id, taskQueue: this.taskQueue });
   }
 
   /** Starts a run, and waits for its summary. */
@@ -78,11 +71,41 @@ export class BackfillClient {
   }
 }
 
+export async function startRun(
+  client: Client,
+  input: RunInput,
+  options: StartOptions & { taskQueue: string; expected?: PlanRequest['expected'] },
+): Promise<BackfillRun> {
+  const range = [input.from, input.to]
+    .map((end) => end ?? '')
+    .join(' … ')
+    .trim();
+  const handle = await client.workflow.start(WORKFLOW_TYPE, {
+    args: [input],
+    taskQueue: options.taskQueue,
+    workflowId: options.id ?? newRunId(input.pipeline),
+    memo: options.expected && { [EXPECTED_MEMO]: options.expected },
+    workflowIdConflictPolicy: 'USE_EXISTING',
+    staticSummary: `\`${input.pipeline}\` ${range === '…' ? 'catch-up' : range}`.slice(0, 200),
+  });
+  // A live workflow with this id was attached to, and may be one of the application's own.
+  const type = options.id === undefined ? WORKFLOW_TYPE : (await handle.describe()).type;
+  if (type !== WORKFLOW_TYPE) {
+    throw new BackfillError(
+      'bad_input',
+      `${names([handle.workflowId])} is a live workflow of type ${type}, not a backfill; choose another id`,
+    );
+  }
+  return new BackfillRun(client, handle, input.pipeline);
+}
+
 /** One run. Get it from a `BackfillClient`. */
 export class BackfillRun {
   constructor(
     private readonly client: Client,
     private readonly handle: WorkflowHandle,
+    /** Known only where this process started the run. */
+    private readonly pipeline: string = '',
   ) {}
 
   get runId(): string {
@@ -111,13 +134,19 @@ export class BackfillRun {
     }
   }
 
-  /** Once this has resolved, nothing more of the run commits. */
+  /** Once this has resolved, nothing more of the run commits. A cron workflow ends, with its later ticks. */
   async cancel(): Promise<RunSummary> {
-    await this.handle.signal('cancel').catch((error: unknown) => {
-      // A run that has closed already needs no cancelling.
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
-    });
-    return this.outcome();
+    const isCron = Boolean(
+      (await this.firstEvents())[0]?.workflowExecutionStartedEventAttributes?.cronSchedule,
+    );
+    // After the signal, Temporal would start the next tick.
+    await (isCron ? this.handle.cancel() : this.handle.signal('cancel')).catch(ignoreClosed);
+    const outcome = this.outcome();
+    if (await Promise.race([outcome, sleep(UNTAKEN_AFTER_MS, null, { ref: false })])) return outcome;
+    // Any worker that takes it from now on finds the cancel first, so it has written nothing and never will.
+    if (isUntaken(await this.firstEvents()))
+      await this.handle.terminate(NEVER_TAKEN + this.pipeline).catch(ignoreClosed);
+    return outcome;
   }
 
   /** Lets the windows in flight finish, and starts no more. */
@@ -152,11 +181,28 @@ export class BackfillRun {
       if (summary) return summary as RunSummary;
       // Temporal records no details for a cancellation, but a closed workflow still answers queries.
       if (cause instanceof CancelledFailure) return this.progress();
+      if (cause?.message.startsWith(NEVER_TAKEN)) {
+        const { runId: loadId } = await this.handle.describe();
+        return {
+          ...emptySummary({ runId: this.runId, loadId }, cause.message.slice(NEVER_TAKEN.length)),
+          status: 'cancelled',
+        };
+      }
       throw new BackfillError(
         'terminated',
         `run ${names([this.runId])} was ended from outside (${messageOf(cause ?? error)}); its windows are each whole, so run it again to finish`,
       );
     }
+  }
+
+  private async firstEvents(): Promise<HistoryEvent[]> {
+    const { runId } = await this.known(this.handle.describe());
+    const { history } = await this.client.workflowService.getWorkflowExecutionHistory({
+      namespace: this.client.options.namespace,
+      execution: { workflowId: this.runId, runId },
+      maximumPageSize: 10,
+    });
+    return history?.events ?? [];
   }
 
   private async poll(
@@ -180,4 +226,15 @@ export class BackfillRun {
       );
     });
   }
+}
+
+/** A run that has closed already needs no cancelling. */
+function ignoreClosed(error: unknown): void {
+  if (!(error instanceof WorkflowNotFoundError)) throw error;
+}
+
+function isUntaken([start, ...later]: readonly HistoryEvent[]): boolean {
+  const { continuedExecutionRunId, cronSchedule } = start?.workflowExecutionStartedEventAttributes ?? {};
+  const carriesOn = Boolean(continuedExecutionRunId) && !cronSchedule;
+  return !carriesOn && !later.some((event) => event.workflowTaskCompletedEventAttributes);
 }

@@ -24,6 +24,24 @@ export class BackfillError extends Error {
   }
 }
 
+/** What the user's own code threw. Its detail is the stack, and then that of each cause. */
+export class ThrownBySource extends BackfillError {
+  constructor(message: string, thrown: unknown, retryable: boolean) {
+    const stacks: string[] = [];
+    for (
+      let link = thrown;
+      link !== undefined && stacks.length < MAX_CAUSES;
+      link = (link as Error | null)?.cause
+    ) {
+      const frames = (types.isNativeError(link) && link.stack?.match(/^ +at .*/gm)) || [];
+      stacks.push([messageOf(link), ...frames.slice(0, MAX_FRAMES)].join('\n'));
+    }
+    super('source_error', message, { detail: stacks.join('\ncaused by: '), retryable });
+  }
+}
+
+const [MAX_CAUSES, MAX_FRAMES] = [5, 8];
+
 /** The message of anything thrown, without passwords. */
 export function messageOf(thrown: unknown): string {
   if (!types.isNativeError(thrown)) return redact(String(thrown));

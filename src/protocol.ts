@@ -19,6 +19,7 @@ export type FailureCode =
   | 'bad_config'
   | 'unreachable'
   | 'timeout'
+  | 'unrepeatable'
   | (string & {});
 
 export type WindowFilter = 'missing' | 'failed' | 'stale' | 'partial';
@@ -172,6 +173,21 @@ export interface StepPlan {
   warnings: string[];
 }
 
+/** Hashes of a pipeline's logic, as the config of whoever started a run has it. */
+export interface Expectation {
+  settings: string;
+  code?: string;
+}
+
+/** The memo field in which the CLI sends its expectations, by pipeline. As input it would be copied to later runs. */
+export const EXPECTED_MEMO = 'backfillLogic';
+
+export interface PlanRequest extends RunRef {
+  input: unknown;
+  asOf: number;
+  expected?: Record<string, Expectation>;
+}
+
 export interface RunPlan {
   concurrency: number;
   maxFailures: number | null;
@@ -185,7 +201,7 @@ export interface RunPlan {
 export type Postponement = 'late_file' | 'key_clash';
 
 /** A cause for which no window of the step should start just now. */
-export type Hold = 'replication_lag' | 'deploy' | 'cancelled';
+export type Hold = 'replication_lag' | 'read_only' | 'deploy' | 'cancelled';
 
 export interface BatchRequest extends StepRef {
   from: number;
@@ -193,6 +209,8 @@ export interface BatchRequest extends StepRef {
   /** The causes that the workflow is still willing to wait for. */
   patience: (Postponement | 'deploy')[];
   stopOnTrouble: boolean;
+  /** The workflow was reset, so its run must be closed rather than go on. */
+  reset?: boolean;
 }
 
 export interface BatchResult {
@@ -230,7 +248,7 @@ export interface CloseResult {
 
 /** The names carry a prefix because a plugin's activities silently replace an application's. */
 export interface BackfillActivities {
-  'backfill.plan'(request: RunRef & { input: unknown; asOf: number }): Promise<RunPlan>;
+  'backfill.plan'(request: PlanRequest): Promise<RunPlan>;
   'backfill.planDownstream'(request: StepRef & { pipeline: string }): Promise<StepPlan>;
   'backfill.labels'(request: StepRef & { from: number }): Promise<string[]>;
   'backfill.load'(request: BatchRequest): Promise<BatchResult>;

@@ -15,6 +15,7 @@ import { timeZoneOf } from './pipeline/project';
 import type { Pipeline, Project } from './pipeline/schema';
 import { WORKFLOW_TYPE } from './protocol';
 import { names } from './text';
+import { properZoneName } from './windows/zone';
 
 export interface SyncOptions {
   taskQueue: string;
@@ -153,7 +154,7 @@ function scheduleOf(
 
 function specOf(pipeline: Pipeline): ScheduleSpec {
   const cron = parseCron(pipeline.schedule!, `${pipeline.name}: schedule`);
-  const timezone = timeZoneOf(pipeline);
+  const timezone = properZoneName(timeZoneOf(pipeline));
   if ('everyMs' in cron) return { timezone, intervals: [{ every: cron.everyMs }] };
   const named = <Name>(
     ranges: CronRange[],

@@ -125,3 +125,11 @@ test('a bad cron string exits 2 before any change, and another checkout of a pac
   }
   expect(actions).toEqual(['created', 'unchanged']);
 });
+
+test.each(['europe/berlin', 'EUROPE/BERLIN', 'asia/kolkata', 'utc'])(
+  'a zone spelled %s is synced, and then unchanged',
+  async (zone) => {
+    expect(await sync([scheduled('a', '0 3 * * *', zone)])).toEqual({ a: 'created' });
+    expect(await sync([scheduled('a', '0 3 * * *', zone)])).toEqual({ a: 'unchanged' });
+  },
+);

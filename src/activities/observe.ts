@@ -1,8 +1,17 @@
 import { Context } from '@temporalio/activity';
+import type { Receipt, Slot } from '../ledger/receipts';
 import type { Observer } from '../runs/slots';
 
-/** Reports a settled window through Temporal's logger and metrics. */
-export const observeWindow: Observer = (pipeline, window, receipt, elapsedMs) => {
+/** Reports through Temporal's logger and metrics. */
+export const observeWindow: Observer = {
+  settled,
+  threw({ step: { pipeline }, window }, { message, detail: trace }) {
+    Context.current().log.warn('Source threw', { pipeline, window: window.label, reason: message, trace });
+  },
+};
+
+function settled({ step, window: { label: window } }: Slot, receipt: Receipt, elapsedMs: number): void {
+  const pipeline = step.pipeline!;
   const { log, metricMeter } = Context.current();
   const tags = { pipeline, outcome: receipt.outcome };
   metricMeter.createCounter('backfill_windows', undefined, 'Windows settled').add(1, tags);
@@ -15,4 +24,4 @@ export const observeWindow: Observer = (pipeline, window, receipt, elapsedMs) =>
     .record(Math.round(elapsedMs), tags);
   metricMeter.createCounter('backfill_rows', undefined, 'Rows in settled windows').add(receipt.rows, tags);
   log.info('Window settled', { ...tags, window, rows: receipt.rows, elapsedMs: Math.round(elapsedMs) });
-};
+}

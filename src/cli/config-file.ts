@@ -52,10 +52,12 @@ export async function loadConfigFile(file: string): Promise<Project> {
     fsCache: false,
     interopDefault: true,
   });
-  const config = await jiti.import(file, { default: true }).catch((error: unknown) => {
+  const exported = await jiti.import(file, { default: true }).catch((error: unknown) => {
     const reason = messageOf(error).split('\nRequire stack:')[0]!;
     throw new BackfillError('bad_config', `cannot load ${file}: ${reason}`);
   });
+  // tsc compiles `export default` to a field of the CommonJS exports.
+  const config = (exported as { default?: unknown } | undefined)?.default ?? exported;
   if (typeof config !== 'object' || config === null || !('pipelines' in config)) {
     throw new BackfillError(
       'bad_config',

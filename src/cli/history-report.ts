@@ -26,6 +26,7 @@ export function describePastRun(run: PastRun, pipeline: string, inFull: boolean)
         window === WHOLE_RUN ? '  failed' : `  failed ${window}`,
         failure,
         inFull || index < DETAILS_SHOWN ? detail : null,
+        inFull,
       ),
     ),
   ];

@@ -27,7 +27,11 @@ export async function describeWorkflow(
 export async function requireWorkflow(client: Client, runId: string): Promise<WorkflowExecutionDescription> {
   const found = await describeWorkflow(client, runId);
   if (found) return found;
-  throw new BackfillError(
+  throw noSuchRun(runId);
+}
+
+export function noSuchRun(runId: string): BackfillError {
+  return new BackfillError(
     'bad_input',
     `there is no run ${names([runId])}; backfill history PIPELINE lists the ids`,
   );

@@ -14,13 +14,17 @@ export function describeOutcomes(windows: RunSummary['windows']): string {
     .join(', ');
 }
 
-/** A failure on one line that starts with `lead`, and under it the offending rows. */
+/** A failure on one line that starts with `lead`, and under it the offending rows or the cause. */
 export function describeFailure(
   lead: string,
   { code, message }: { code: string; message: string },
   detail: string | null | undefined,
+  withStack = false,
 ): string[] {
-  return [`${lead}: ${message} (${code})`, ...(detail ? [indent(detail, 6)] : [])];
+  const lines = (detail?.split('\n') ?? []).filter(
+    (line) => withStack || !(/^ +at /.test(line) || message.endsWith(`threw: ${line}`)),
+  );
+  return [`${lead}: ${message} (${code})`, ...lines.map((line) => indent(line, 6))];
 }
 
 export function describeWarnings(warnings: readonly string[]): string[] {

@@ -97,9 +97,9 @@ export class Session {
     return (this.connected ??= await connectClient(await this.temporal(options), await this.dataConverter()));
   }
 
-  async backfills(taskQueue?: string): Promise<BackfillClient> {
+  async backfills(): Promise<BackfillClient> {
     const { BackfillClient } = await import('../client.js');
-    return new BackfillClient(await this.client(), { taskQueue });
+    return new BackfillClient(await this.client());
   }
 
   async dataConverter(): Promise<DataConverter | undefined> {

@@ -127,4 +127,14 @@ export const MIGRATIONS: readonly string[] = [
     primary key (root, pipeline, key_hash, label)
   );
   `,
+  `
+  -- The keys that a merge left to the rows of other windows, as keyMask() gives them.
+  alter table _backfill.receipts add leans bit(1024);
+
+  -- An undo has taken away rows on which the window's load relied.
+  alter table _backfill.windows add disturbed boolean;
+
+  -- The run in which the window first supplied the key, and whether that run has been undone.
+  alter table _backfill.suppliers add run int not null default 0, add undone boolean not null default false;
+  `,
 ];

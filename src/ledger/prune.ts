@@ -1,4 +1,5 @@
 import type { Connection } from '../postgres/connection';
+import { advisoryLock } from '../postgres/locks';
 import { identifier } from '../postgres/sql';
 import { transaction, withBriefLocks } from '../postgres/transaction';
 
@@ -19,6 +20,14 @@ const LAST_ACTIVE = `coalesce(r.closed_at, (select max(at) from _backfill.receip
 /** A run may stay paused for weeks. A repair or an undo cannot pause. */
 const MAY_BE_LIVE = `case r.kind when 'run' then interval '30 days' else interval '1 day' end`;
 
+const BEING_UNDONE = `select input->>'loadId' from _backfill.runs r
+  where kind = 'undo' and closed_at is null and ${LAST_ACTIVE} + ${MAY_BE_LIVE} > now()`;
+
+/** Waits for any prune that began before an undo was opened. Later ones spare that undo's data. */
+export async function outwaitPrunes(db: Connection): Promise<void> {
+  await db.execute(`select ${advisoryLock('prune', 'shared')}`);
+}
+
 /** Drops what a closed run no longer needs: its stages, its plan, and undo tables that got no rows. */
 export async function tidyRun(db: Connection, run: number): Promise<void> {
   await dropTables(
@@ -32,11 +41,13 @@ export async function tidyRun(db: Connection, run: number): Promise<void> {
 /** Drops expired undo data, and stages that no live run is using. What is in use just now waits for the next time. */
 export async function prune(db: Connection): Promise<Pruned> {
   // The flag comes first, so that an undo is refused rather than left with half of its data.
-  await db.execute(
+  await db.batch([
+    `select ${advisoryLock('prune', 'exclusive')}`,
     `update _backfill.steps s set pruned = true from _backfill.runs r
      where r.run = s.run and not s.pruned and ${LAST_ACTIVE} + s.undo_for < now()
-       and (r.closed_at is not null or ${LAST_ACTIVE} + ${MAY_BE_LIVE} < now())`,
-  );
+       and (r.closed_at is not null or ${LAST_ACTIVE} + ${MAY_BE_LIVE} < now())
+       and r.load_id not in (${BEING_UNDONE})`,
+  ]);
   return dropTables(
     db,
     `case t.kind

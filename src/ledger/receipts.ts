@@ -1,5 +1,6 @@
 import type { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
+import { sqlState } from '../postgres/errors';
 import { advisoryLock } from '../postgres/locks';
 import { shorten } from '../text';
 import type { Span, Window } from '../windows/window';
@@ -29,6 +30,8 @@ export interface Change {
   warnings?: string[];
   /** Where rows were that an upsert moved here from other windows. */
   moved?: Span;
+  /** The `keyMask` of the rows of other windows that it left in place of its own. */
+  leans?: string;
   /** The table was left as it is, although the source differs. */
   kept?: boolean;
 }
@@ -48,6 +51,7 @@ export interface Publication extends Change {
   state?: { version: string; input: string | null; partial: boolean; columns: string[] };
 }
 
+const LIMIT_EXCEEDED = '54000';
 const MESSAGE_LENGTH = 700;
 const AS_RECEIPT = `json_build_object('outcome', outcome, 'rows', rows, 'code', code, 'message', message)`;
 
@@ -82,15 +86,15 @@ export async function writeReceipt(
   const saveState = `, state as (
     insert into _backfill.windows select * from json_populate_record(null::_backfill.windows, $1)
     on conflict (root, pipeline, label) do update set
-      (key, lo, hi, run, token, fingerprint, version, input, partial, columns, rows, failure) =
+      (key, lo, hi, run, token, fingerprint, version, input, partial, columns, rows, failure, disturbed) =
       (excluded.key, excluded.lo, excluded.hi, excluded.run, excluded.token, excluded.fingerprint, excluded.version,
-       excluded.input, excluded.partial, excluded.columns, excluded.rows, null))`;
+       excluded.input, excluded.partial, excluded.columns, excluded.rows, null, null))`;
   await db.execute(
     `with barrier as materialized (select ${advisoryLock(`receipts ${step.root}`, 'shared')}) ${state ? saveState : ''}
      insert into _backfill.receipts (run, step, ordinal, root, label, key, lo, hi, outcome, token, rows, added, changed, removed,
-       repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, published, previous)
+       repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, leans, published, previous)
      select run, step, ordinal, root, label, key, lo, hi, outcome, token, rows, added, changed, removed,
-       repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, nextval('_backfill.tokens'),
+       repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, leans, nextval('_backfill.tokens'),
        coalesce(r.previous, (select to_jsonb(w) - 'root' from _backfill.windows w
          where r.undo is not null and (w.root, w.pipeline, w.label) = (r.root, $2, r.label)))
      from barrier, json_populate_record(null::_backfill.receipts, $1) r`,
@@ -112,7 +116,14 @@ export function recordFailure(
 ): Promise<Receipt> {
   const message = storable(shorten(error.message, MESSAGE_LENGTH));
   const detail = error.detail && storable(shorten(error.detail, 10 * MESSAGE_LENGTH));
-  return settle(db, slot, { outcome: 'failed', code: error.code, failure: error.code, message, detail });
+  const failure = { outcome: 'failed', code: error.code, failure: error.code, message, detail };
+  return settle(db, slot, failure).catch((fault: unknown) => {
+    if (sqlState(fault) !== LIMIT_EXCEEDED) throw fault;
+    // The ledger's index cannot hold this window's state, so only its receipt is kept.
+    const tooLong =
+      "the window's key is too long for the ledger; keep keys under 2,000 bytes, or use a hash of them";
+    return settle(db, slot, { ...failure, message: tooLong, pipeline: null });
+  });
 }
 
 async function settle(db: Connection, slot: Slot, fields: object): Promise<Receipt> {

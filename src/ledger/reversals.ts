@@ -1,4 +1,6 @@
 import type { Connection } from '../postgres/connection';
+import { rowText } from '../postgres/rows';
+import type { Column } from '../postgres/table';
 import type { Span, Window } from '../windows/window';
 import type { Slot } from './receipts';
 import { findRun, type Run, type RunKind } from './runs';
@@ -84,18 +86,69 @@ export async function restoreState(
   { step, ordinal, window }: Write,
   pipeline: string,
 ): Promise<unknown> {
-  const [replaced] = await db.rows<{ state: unknown }>(
+  const [replaced] = await db.rows<{ state: { disturbed?: boolean } }>(
     `delete from _backfill.windows w where root = $1::oid and pipeline = $2 and label = $3
      returning to_jsonb(w) - 'root' || jsonb_build_object('lo', lo::text, 'hi', hi::text) as state`,
     [step.root, pipeline, window.label],
   );
   await db.execute(
     `insert into _backfill.windows
-     select w.* from _backfill.receipts r, jsonb_populate_record(null::_backfill.windows, previous || jsonb_build_object('root', r.root::oid::text)) w
+     select w.* from _backfill.receipts r, jsonb_populate_record(null::_backfill.windows, previous || jsonb_build_object('root', r.root::oid::text) || $4::jsonb) w
      where r.run = $1 and step = $2 and ordinal = $3 and previous is not null`,
-    [step.run, step.step, ordinal],
+    // The load before may have relied on the same rows.
+    [step.run, step.step, ordinal, replaced?.state.disturbed ? { disturbed: true } : {}],
   );
   return replaced?.state;
+}
+
+/** An aggregate that stands for the keys of the rows `alias`: two sets with a key in common have a bit in common. */
+export function keyMask(alias: string, key: readonly Column[], filter = 'true'): string {
+  const bit = `B'1'::bit(1024) >> (hashtextextended(${rowText(alias, key)}, 0) & 1023)::int`;
+  return `coalesce(bit_or(${bit}) filter (where ${filter}), 0::bit(1024))`;
+}
+
+/**
+ * Makes stale the windows that were loaded after `write`, and may count rows of it as their own.
+ * `mask` is the `keyMask` of its rows, where windows share keys.
+ */
+export async function disturbLaterLoads(
+  db: Connection,
+  { step, window, published }: Write,
+  pipeline: string | null,
+  mask: string | null,
+): Promise<void> {
+  const elsewhere = `s.grid->>'id' = $5 and r.label <> $4 or s.grid->>'column' = $6 and (r.hi <= $7 or r.lo >= $8)
+    or s.grid->>'keyColumn' = $9 and r.key <> $10`;
+  await db.execute(
+    `update _backfill.windows w set disturbed = true from _backfill.receipts r join _backfill.steps s using (run, step)
+     where r.root = $1::oid and published > $2 and (w.label, w.root, w.pipeline, w.token) = (r.label, r.root, s.pipeline, r.token)
+       and (w.pipeline, w.label) is distinct from ($3::text, $4::text) and r.rows > r.added + r.changed
+       and ((${elsewhere}) is not true
+         or case when leans is null then $11::varbit is not null and s.pipeline = $3
+                 when s.pipeline = $3 then bit_count(leans & $11::varbit::bit(1024)) > 0 else bit_count(leans) > 0 end)`,
+    [
+      step.root,
+      published,
+      pipeline,
+      window.label,
+      step.grid.id,
+      step.grid.column,
+      window.span?.lo.toString(),
+      window.span?.hi.toString(),
+      step.grid.keyColumn,
+      window.key,
+      mask,
+    ],
+  );
+}
+
+/** The columns that triggers set anew when later writes to the table were undone. */
+export async function readResetColumns(db: Connection, { step, published }: Write): Promise<string[]> {
+  const rows = await db.rows<{ name: string }>(
+    `select distinct jsonb_array_elements_text(undo->'reset') as name from _backfill.receipts where root = $1::oid and published > $2`,
+    [step.root, published],
+  );
+  return rows.map(({ name }) => name);
 }
 
 export interface Writer {

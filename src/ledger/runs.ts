@@ -3,6 +3,7 @@ import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
 import { advisoryLock } from '../postgres/locks';
 import type { RunRef, RunStatus, WindowFailure } from '../protocol';
+import { tidyRun } from './prune';
 import { endTagged, runTag } from './tags';
 
 export type RunKind = 'run' | 'repair' | 'undo';
@@ -82,15 +83,31 @@ export async function fenceRun(db: Connection, run: number): Promise<void> {
   await db.execute(`select ${runLock(run, 'exclusive')}`);
 }
 
+/** Stops a run that has no workflow left to close it. */
+export async function abandonRun(db: Connection, run: number): Promise<void> {
+  await fenceRun(db, run);
+  await recordOutcome(db, run, 'cancelled');
+  await tidyRun(db, run);
+}
+
+/** Temporal has one live workflow for each id, so an earlier run with this one's id was terminated. */
+export async function closePredecessors(db: Connection, { run, runId, asOf }: Run): Promise<void> {
+  const open = await db.rows<{ run: number }>(
+    `select run from _backfill.runs where run_id = $1 and run < $2 and as_of <= $3 and status = 'running'`,
+    [runId, run, new Date(asOf).toISOString()],
+  );
+  for (const earlier of open) await abandonRun(db, earlier.run);
+}
+
+/** The first outcome stands. */
 export async function recordOutcome(
   db: Connection,
   run: number,
   status: RunStatus,
   failure: WindowFailure | null = null,
 ): Promise<void> {
-  await db.execute('update _backfill.runs set status = $2, failure = $3 where run = $1', [
-    run,
-    status,
-    failure,
-  ]);
+  await db.execute(
+    `update _backfill.runs set status = $2, failure = $3 where run = $1 and status = 'running'`,
+    [run, status, failure],
+  );
 }

@@ -11,6 +11,8 @@ export interface WindowState extends Window {
   /** The signature of the files that it was loaded from. */
   input: string | null;
   partial: boolean;
+  /** An undo has taken away rows on which its load relied. */
+  disturbed: boolean;
   /** The code with which its last attempt failed. */
   failure: string | null;
 }
@@ -23,13 +25,13 @@ export async function readStates(
   which: readonly string[] | 'failed',
 ): Promise<WindowState[]> {
   const rows = await db.rows<WindowRow & Omit<WindowState, 'span'>>(
-    `select label, key, lo, hi, token::float8, fingerprint, input, partial, failure from _backfill.windows
+    `select label, key, lo, hi, token::float8, fingerprint, input, partial, disturbed is true as disturbed, failure from _backfill.windows
      where root = $1::oid and pipeline = $2 and ${which === 'failed' ? 'failure is not null' : 'label = any ($3)'}`,
     [root, pipeline, ...(which === 'failed' ? [] : [which])],
   );
   return rows.map((row) => {
-    const { token, fingerprint, input, partial, failure } = row;
-    return { ...toWindow(row), token, fingerprint, input, partial, failure };
+    const { token, fingerprint, input, partial, disturbed, failure } = row;
+    return { ...toWindow(row), token, fingerprint, input, partial, disturbed, failure };
   });
 }
 

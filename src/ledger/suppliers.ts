@@ -1,42 +1,51 @@
-import { rowText } from '../postgres/rows';
+import { storedKeyHash } from '../postgres/keys';
 import { literal } from '../postgres/sql';
 import type { Column } from '../postgres/table';
-import type { Slot } from './receipts';
+import type { Window } from '../windows/window';
+import type { Step } from './steps';
 
 /**
  * SQL about which windows have supplied a key. "The later window wins" needs it where the window
- * has no column, so that the table cannot tell. Each `from` clause calls its rows `s`.
+ * has no column, so that the table cannot tell. Each `from` clause calls its rows `t`.
  */
 export class Suppliers {
+  private readonly ours: string;
+  private readonly hash: string;
+
   constructor(
-    private readonly slot: Slot,
-    private readonly key: readonly Column[],
-  ) {}
+    private readonly slot: { step: Pick<Step, 'run' | 'root' | 'pipeline'>; window: Window },
+    key: readonly Column[],
+  ) {
+    this.ours = `o.root = ${slot.step.root}::oid and o.pipeline = ${literal(slot.step.pipeline)}`;
+    this.hash = storedKeyHash('t', key);
+  }
 
   /** Only windows that are loaded count, so one whose load was undone stands in no one's way. */
-  hasLater(alias: string): string {
+  hasLater(): string {
     const { span, key } = this.slot.window;
     return `exists (select from _backfill.suppliers o join _backfill.windows w using (root, pipeline, label)
-      where ${this.ours()} and o.key_hash = ${this.hash(alias)} and w.fingerprint is not null
+      where ${this.ours} and o.key_hash = ${this.hash} and w.fingerprint is not null and not o.undone
         and (coalesce(w.lo, 0), coalesce(w.key, '') collate "C") > (${span?.lo ?? 0}, ${literal(key ?? '')}))`;
   }
 
   record(from: string): string {
     const { step, window } = this.slot;
-    return `insert into _backfill.suppliers select ${step.root}::oid, ${literal(step.pipeline)}, ${this.hash('s')}, ${literal(window.label)}
-      from ${from} on conflict do nothing`;
+    const isOwn = `${this.ours} and o.label = ${literal(window.label)}`;
+    return `insert into _backfill.suppliers as o
+      select distinct ${step.root}::oid, ${literal(step.pipeline)}, ${this.hash}, ${literal(window.label)}, ${step.run} from ${from}
+        and not exists (select from _backfill.suppliers o where ${isOwn} and o.key_hash = ${this.hash} and not o.undone)
+      on conflict (root, pipeline, key_hash, label) do update set run = excluded.run, undone = false`;
   }
 
   /** For keys that have left the table, and start afresh. */
   forget(from: string): string {
-    return `delete from _backfill.suppliers o where ${this.ours()} and o.key_hash in (select ${this.hash('s')} from ${from})`;
+    return `delete from _backfill.suppliers o where ${this.ours} and o.key_hash in (select ${this.hash} from ${from})`;
   }
 
-  private ours(): string {
-    return `o.root = ${this.slot.step.root}::oid and o.pipeline = ${literal(this.slot.step.pipeline)}`;
-  }
-
-  private hash(alias: string): string {
-    return `substr(sha256(convert_to(${rowText(alias, this.key)}, 'UTF8')), 1, 16)`;
+  /** After an undo, the window vouches only for the keys that it had by the run which its state names. */
+  rewind(from: string): string {
+    return `update _backfill.suppliers o set undone = o.run > w.run from _backfill.windows w
+      where (w.root, w.pipeline, w.label) = (o.root, o.pipeline, o.label) and ${this.ours} and o.label = ${literal(this.slot.window.label)}
+        and o.undone <> (o.run > w.run) and o.key_hash in (select ${this.hash} from ${from})`;
   }
 }

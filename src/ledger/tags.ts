@@ -1,4 +1,5 @@
 import type { Connection } from '../postgres/connection';
+import { literal } from '../postgres/sql';
 
 // Each transaction of a run carries a tag in application_name. A remembered pid would not do:
 // behind a pooler it may by now belong to a bystander.
@@ -20,22 +21,27 @@ const EXIT_WAIT_MS = 1000;
 
 /** Ends the transactions whose tag starts with `prefix`. */
 export async function endTagged(db: Connection, prefix: string): Promise<void> {
-  const tagged = 'starts_with(application_name, $1)';
   // One that is in its COMMIT finishes it first, and its stage or plan would appear after the clean-up.
-  if ((await terminate(db, tagged, [prefix])) > 0) await terminate(db, tagged, [prefix], EXIT_WAIT_MS);
+  if ((await terminate(db, prefix)) > 0) await terminate(db, prefix, 'true', EXIT_WAIT_MS);
 }
 
 /** Ends earlier attempts at the same task. A frozen worker would keep their locks for ever. */
 export async function endEarlierAttempts(db: Connection, tag: string): Promise<void> {
-  const task = tag.slice(0, tag.lastIndexOf('/') + 1);
-  await terminate(db, 'starts_with(application_name, $1) and application_name < $2 collate "C"', [task, tag]);
+  await terminate(
+    db,
+    tag.slice(0, tag.lastIndexOf('/') + 1),
+    `application_name < ${literal(tag)} collate "C"`,
+  );
 }
 
-function terminate(db: Connection, condition: string, values: string[], waitMs = 0): Promise<number> {
-  return db.execute(
+/** Call it outside a transaction. */
+async function terminate(db: Connection, prefix: string, condition = 'true', waitMs = 0): Promise<number> {
+  const [, ended] = await db.batch([
+    // Connections belong to the role that logged in, whichever role they have set since.
+    `select set_config('role', 'none', true)`,
     `select pg_terminate_backend(pid, ${waitMs}) from pg_stat_activity
-     where datname = current_database() and pid <> pg_backend_pid() and ${condition}
+     where datname = current_database() and pid <> pg_backend_pid() and starts_with(application_name, ${literal(prefix)}) and ${condition}
        and (usename = session_user or current_setting('is_superuser') = 'on')`,
-    values,
-  );
+  ]);
+  return ended!.rows.length;
 }

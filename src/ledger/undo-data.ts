@@ -5,7 +5,7 @@ import type { Column } from '../postgres/table';
 
 /**
  * How to put a window back, stored with its receipt. The rows in scope were
- * `(whole ? none : the present ones less the 'added' entries) + the 'removed' entries + partition`.
+ * `(whole ? none : the present ones less the 'added' or 'written' entries) + the 'removed' entries + partition`.
  */
 export interface UndoRecord {
   /** The columns of the 'removed' entries, the 'added' hashes and the digest, in order. */
@@ -20,6 +20,12 @@ export interface UndoRecord {
   key: string[];
   /** Whether every row now in scope came with this write. */
   whole: boolean;
+  /** The rows that came are 'written' entries with their values, not 'added' entries with their hashes. */
+  inFull?: boolean;
+  /** The window has other writers, whose later changes are no obstacle to an undo. */
+  shared?: boolean;
+  /** In an undo's own record: the columns that triggers set anew, so that they did not come back. */
+  reset?: string[];
   /** The table in `_backfill` that was the window's partition before a swap. */
   partition?: string;
   /** Of the rows in scope just after the write. */
@@ -57,21 +63,23 @@ export async function createUndoTable(db: Connection, step: StepNumber): Promise
   await makePrivate(db, table);
 }
 
-type Written = Pick<UndoRecord, 'digest' | 'whole'> &
-  Partial<Pick<UndoRecord, 'scope' | 'everyColumn' | 'partition'>> & { key: readonly Column[] };
-
 /** Statements that save one window's undo entries. Each `from` clause calls its rows `t`. */
 export class UndoLog {
   constructor(
     private readonly slot: { step: StepNumber & { grid: { timeZone: string } }; ordinal: number },
     readonly columns: readonly Column[],
+    private readonly key: readonly Column[] = [],
   ) {}
 
+  keyedBy(key: readonly Column[]): UndoLog {
+    return new UndoLog(this.slot, this.columns, key);
+  }
+
   /** What the receipt must say for these entries to be read. By default they cover a window's whole rows. */
-  record({ key, scope = 'window', everyColumn = true, ...written }: Written): UndoRecord {
+  record(facts: Pick<UndoRecord, 'digest' | 'whole'> & Partial<UndoRecord>): UndoRecord {
     const { timeZone } = this.slot.step.grid;
-    const columns = columnNames(this.columns);
-    return { columns, everyColumn, timeZone, scope, key: columnNames(key), ...written };
+    const [columns, key] = [columnNames(this.columns), columnNames(this.key)];
+    return { columns, everyColumn: true, timeZone, scope: 'window', key, ...facts };
   }
 
   removed(from: string): string {
@@ -82,8 +90,12 @@ export class UndoLog {
     return this.insert('added', `array[${rowHash('t', this.columns)}::text]`, from);
   }
 
-  keys(key: readonly Column[], from: string): string {
-    return this.insert('key', textArray('t', key), from);
+  written(from: string): string {
+    return this.insert('written', textArray('t', this.columns), from);
+  }
+
+  keys(from: string): string {
+    return this.insert('key', textArray('t', this.key), from);
   }
 
   private insert(entry: string, data: string, from: string): string {

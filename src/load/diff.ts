@@ -1,4 +1,5 @@
 import type { Connection } from '../postgres/connection';
+import { keyValue } from '../postgres/keys';
 import { columnList, comparable, field, type Scope } from '../postgres/rows';
 import type { Column, Table } from '../postgres/table';
 import type { StagedRows } from './stage';
@@ -20,23 +21,19 @@ export interface Comparison {
 
 /** Up to here a full comparison costs less than a round trip saved. */
 export const SMALL_WINDOW = 5000;
-const MAX_ARRAY_BYTES = 64 * 2 ** 20;
+const MAX_ARRAY_BYTES = 192 * 2 ** 20;
+const MAX_COMPRESSION = 256;
 const SAMPLE_ROWS = 400;
 
 /** Settles the common cases, an empty window and an unchanged one, without listing differences. */
 export async function compare(sides: Sides, exact = sides.stage.rows <= SMALL_WINDOW): Promise<Comparison> {
   const { db, table, scope, stage } = sides;
-  const tests = [
-    ...(stage.rows > SMALL_WINDOW ? [sameInOrder(sides)] : []),
-    ...(exact
-      ? [
-          `not exists (select from (${bothSides(sides)}) sides group by ${valueNames(stage)} having sum(side) <> 0)`,
-        ]
-      : []),
-  ];
+  const hasSameSet = `not exists (select from (${bothSides(sides, [])}) sides group by ${valueNames(stage)} having sum(side) <> 0)`;
+  const large = stage.rows > SMALL_WINDOW;
+  const tests = [...(large ? [sameInOrder(sides)] : []), ...(exact ? [hasSameSet] : [])];
   return db.row<Comparison>(
     `select present, case when present = ${stage.rows} then ${tests.join(' or ')} else false end as same
-     from (select count(*)::float8 as present from ${table.sql} t where ${scope('t')}) counted`,
+     from (select count(*)::float8 as present, ${large ? mostBytes(stage) : 0} as bytes from ${table.sql} t where ${scope('t')}) counted`,
   );
 }
 
@@ -66,12 +63,11 @@ export async function changedShare({ db, table, scope, stage }: Sides): Promise<
  */
 export function differences(sides: Sides, key: readonly Column[]): string {
   const { stage } = sides;
-  const values = valueNames(stage);
-  const keyValues = key
-    .map(({ name }) => `v${stage.columns.findIndex((column) => column.name === name)}`)
-    .join(', ');
+  const keyValues = key.map((_, index) => `k${index}`).join(', ');
+  const values = [valueNames(stage), keyValues].filter(Boolean).join(', ');
+  const hash = `hash_record_extended(row(${valueNames(stage)}), 0)`;
   const unpaired = `
-    with sides as not materialized (${bothSides(sides)}),
+    with sides as not materialized (${bothSides(sides, key)}),
     surplus as materialized (
       select ${values}, sum(side) as excess, count(*) as copies, min(rel) as rel, min(tid) as tid
       from sides group by ${values} having sum(side) <> 0)
@@ -83,7 +79,7 @@ export function differences(sides: Sides, key: readonly Column[]): string {
         row_number() over (partition by ${values}, side order by rel desc, tid desc) as place,
         count(*) over (partition by ${values}) as copies
       from sides where exists (select from surplus where copies > 1)
-        and hash_record_extended(row(${values}), 0) in (select hash_record_extended(row(${values}), 0) from surplus where copies > 1)) ranked
+        and ${hash} in (select ${hash} from surplus where copies > 1)) ranked
     where copies > 1 and side = sign(excess) and place <= abs(excess)`;
   if (key.length === 0) {
     return `select rel, case when side < 0 then tid end as old_tid, case when side > 0 then tid end as new_tid from (${unpaired}) unpaired`;
@@ -95,9 +91,12 @@ export function differences(sides: Sides, key: readonly Column[]): string {
     group by ${keyValues}, place`;
 }
 
-function bothSides({ table, scope, stage }: Sides): string {
+function bothSides({ table, scope, stage }: Sides, key: readonly Column[]): string {
   const values = (alias: string): string =>
-    stage.columns.map((column, index) => `${comparable(alias, column)} as v${index}`).join(', ');
+    [
+      ...stage.columns.map((column, index) => `${comparable(alias, column)} as v${index}`),
+      ...key.map((column, index) => `${keyValue(alias, column)} as k${index}`),
+    ].join(', ');
   return `
     select -1 as side, t.tableoid as rel, t.ctid as tid, ${values('t')} from ${table.sql} t where ${scope('t')}
     union all
@@ -117,5 +116,18 @@ function sameInOrder({ table, scope, stage }: Sides): string {
     `row(array(select row(${columnList(stage.columns, 't')}) from ${from} limit ${limit}))`;
   const same = (limit: string): string =>
     `record_image_eq(${rows(`${stage.sql} t`, limit)}, ${rows(`${table.sql} t where ${scope('t')}`, limit)})`;
-  return `case when pg_table_size('${stage.sql}') < ${MAX_ARRAY_BYTES} and ${same('1000')} then ${same('all')} else false end`;
+  const fits = `bytes + pg_table_size('${stage.sql}') + ${stage.columns.some(({ compressible }) => compressible) ? `(select ${mostBytes(stage)} from ${stage.sql} t)` : 0} < ${MAX_ARRAY_BYTES}`;
+  return `case when ${fits} and ${same('1000')} then ${same('all')} else false end`;
+}
+
+/** An aggregate for the most that the long values of the rows `t` can take in memory, found without unpacking them. */
+function mostBytes({ columns }: StagedRows): string {
+  const sizes = columns
+    .filter(({ compressible }) => compressible)
+    .map((column) => field('t', column))
+    .map(
+      (value) =>
+        `coalesce(pg_column_size(${value})::int8 * case when pg_column_compression(${value}) is null then 1 else ${MAX_COMPRESSION} end, 0)`,
+    );
+  return sizes.length === 0 ? 'min(0)' : `coalesce(sum(${sizes.join(' + ')}), 0)`;
 }

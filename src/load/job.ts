@@ -7,6 +7,7 @@ import type { Pipeline } from '../pipeline/schema';
 import { windowScope } from '../postgres/bounds';
 import type { Connection } from '../postgres/connection';
 import { readPartitionTree, type Partition } from '../postgres/partition-tree';
+import { readReactions, type Reactions } from '../postgres/reactions';
 import type { Scope } from '../postgres/rows';
 import {
   findTable,
@@ -28,6 +29,7 @@ export interface Job extends Layout {
   pipeline: Pipeline;
   source: Source;
   table: Table;
+  reactions: Reactions;
   /** The columns that a source may supply. */
   writable: Column[];
   key: Column[] | '*' | null;
@@ -88,6 +90,7 @@ export async function prepareJob(
     pipeline,
     source: openSource(pipeline),
     table,
+    reactions: await readReactions(db, table),
     writable: storedColumns(table).filter((candidate) => candidate !== loadIdColumn),
     key:
       target.key === '*'

@@ -2,7 +2,7 @@ import { BackfillError } from '../errors';
 import { timeZoneOf } from '../pipeline/project';
 import type { Pipeline } from '../pipeline/schema';
 import { axisOf, timeAxisOf } from '../postgres/bounds';
-import { requireColumn, type Table } from '../postgres/table';
+import { requireColumn, type Column, type Table } from '../postgres/table';
 import { names } from '../text';
 import { isWithinDay } from '../windows/calendar';
 import { IdRuler } from '../windows/id-ruler';
@@ -16,6 +16,7 @@ export interface Layout {
   ruler: Ruler | null;
   boundType: string;
   keyType: string | null;
+  keyColumn: Column | null;
 }
 
 /** Without a table, the layout is the one from which a table would be created. */
@@ -36,8 +37,8 @@ export function layoutOf(pipeline: Pipeline, table: Table | undefined): Layout {
     const placement = { axis, timeZone, column: range?.column ?? null, keyColumn: by?.column ?? null };
     const id = JSON.stringify([...Object.values(placement), grain, String(ruler?.phase)]);
     // A cast to varchar(3) would cut a key short without a word.
-    const keyType = keyColumn?.category === 'S' ? 'text' : (keyColumn?.type ?? null);
-    return { grid: { id, ...placement }, ruler, boundType, keyType };
+    const keyType = keyColumn?.category === 'S' ? 'text' : (keyColumn?.castType ?? null);
+    return { grid: { id, ...placement }, ruler, boundType, keyType, keyColumn: keyColumn ?? null };
   };
   if (!range) return layout(null, null, 'text', null);
   if (range.kind === 'id') {

@@ -12,6 +12,7 @@ import { stageRows, type Stage } from './stage';
 import { buildPartition } from './swap/build';
 import { AS_CONFIGURED, chooseStrategy } from './swap/strategy';
 import { swapIn } from './swap/swap';
+import { advanceCounters } from './write/counters';
 
 const MAX_STAGINGS = 8;
 
@@ -45,6 +46,7 @@ async function attempt(load: Load): Promise<Receipt | undefined> {
     await checkStage(load, stage);
 
     const { mode } = load.pipeline.target;
+    if (mode !== 'update') stage.warnings.push(...(await advanceCounters(load.db, load.reactions, stage)));
     const choice = mode === 'overwrite' ? await chooseStrategy(load, stage) : undefined;
     if (choice?.swap) {
       const built = await buildPartition(load, stage, choice.swap, token);

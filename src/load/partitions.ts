@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { boundLiteral, positionOf } from '../postgres/bounds';
 import type { Connection } from '../postgres/connection';
+import { hasSpellings } from '../postgres/keys';
 import { UNBOUNDED, type Partition } from '../postgres/partition-tree';
 import { everyRow, field, type Scope } from '../postgres/rows';
 import { identifier, literal } from '../postgres/sql';
@@ -180,9 +181,13 @@ async function listValues(
   within: string,
 ): Promise<(string | null)[]> {
   const { column } = node.split!;
-  if (column.name === grid.keyColumn) return [window.key];
+  if (column.name === grid.keyColumn && !hasSpellings(column)) return [window.key];
+  const value = field('s', column);
+  // In the spelling of the partition that takes the value, if one does.
   const rows = await db.rows<{ value: string | null }>(
-    `select distinct ${field('s', column)}::text as value from ${stage.sql} s where ${within}`,
+    `select coalesce((select v from unnest($1::text[]) v where ${value} ${column.equals ?? '='} v::${column.castType} limit 1), ${value}::text) as value
+     from (select distinct ${value} from ${stage.sql} s where ${within}) s`,
+    [hasSpellings(column) ? node.children.flatMap(({ values }) => values ?? []) : []],
   );
   return rows.map(({ value }) => value);
 }

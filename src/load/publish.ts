@@ -8,6 +8,7 @@ import {
   type Slot,
 } from '../ledger/receipts';
 import type { Connection } from '../postgres/connection';
+import { hasSpellings } from '../postgres/keys';
 import { columnNames } from '../postgres/rows';
 import { transaction } from '../postgres/transaction';
 import type { Load } from './job';
@@ -41,7 +42,9 @@ export function publishStage(
   stage: Stage,
   write: () => Promise<Change>,
 ): Promise<Receipt> {
-  return publish(load.db, load, token, sharesKeys(load), async () => {
+  // Two spellings of one key are two labels, and so would not meet at the window's lock.
+  const alone = sharesKeys(load) || (load.keyColumn !== null && hasSpellings(load.keyColumn));
+  return publish(load.db, load, token, alone, async () => {
     const change = await write();
     const { rows, repeats, dropped, input, columns, precedent } = stage;
     // An empty stage says nothing about which columns the source has.

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { appendFile, chown, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BackfillError } from '../errors';
-import { type Command, OPEN_FOLDER_PATH, runCommand, type User } from './command';
+import { OPEN_FOLDER_PATH, runCommand, type Command, type User } from './command';
 import { LOOPBACK } from './ports';
 import { canEnter } from './server-user';
 

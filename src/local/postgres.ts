@@ -2,7 +2,7 @@ import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client, DatabaseError } from 'pg';
 import { runCommand } from './command';
-import { type Daemon, findDaemon, startDaemon } from './daemon';
+import { findDaemon, startDaemon, type Daemon } from './daemon';
 import { readRecord } from './daemon-record';
 import { LOOPBACK } from './ports';
 import {
@@ -10,9 +10,9 @@ import {
   createData,
   DATABASE,
   majorVersionOf,
-  type PostgresSettings,
   readPassword,
   ROLE,
+  type PostgresSettings,
 } from './postgres-data';
 import { obtainPostgresPrograms } from './postgres-programs';
 import { serverUser } from './server-user';

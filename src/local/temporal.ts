@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { get } from 'node:http';
 import { BackfillError } from '../errors';
-import { type Daemon, findDaemon, startDaemon } from './daemon';
+import { findDaemon, startDaemon, type Daemon } from './daemon';
 import { LOOPBACK } from './ports';
 import { obtainTemporalProgram } from './temporal-program';
 

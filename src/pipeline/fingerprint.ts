@@ -1,14 +1,59 @@
 import { createHash } from 'node:crypto';
+import type { Expectation } from '../protocol';
+import { readFunction } from './function-text';
 import type { Pipeline } from './schema';
 
 /** Source fields that say how to reach or validate the rows, not what they are. */
 const NOT_LOGIC = ['database', 'waitFor', 'schema'];
 
+/** Stands for a name that a compiler did not keep, and matches any. */
+const ANY_NAME = '????';
+
+const known = new WeakMap<Pipeline, string>();
+
 /**
  * Identifies the logic that decides a window's rows. Ledgers store it: a change to what goes in
- * here would make every loaded window stale, and fail the runs in flight.
+ * here would make every loaded window stale, and fail the runs in flight. That of a function source
+ * goes on, after dots, with a hash of each name that the function takes from outside.
  */
-export function fingerprintOf({ window: { range, by }, source, target, version }: Pipeline): string {
+export function fingerprintOf(pipeline: Pipeline): string {
+  const { source } = pipeline;
+  if (!('rows' in source)) return hashOf(pipeline, source);
+  if (!known.has(pipeline)) {
+    const { shape, outside } = readFunction(source.rows);
+    const names = outside.map((name) =>
+      name === null ? ANY_NAME : createHash('sha256').update(name).digest('hex').slice(0, 4),
+    );
+    known.set(pipeline, [hashOf(pipeline, { ...source, rows: shape }), ...names].join('.'));
+  }
+  return known.get(pipeline)!;
+}
+
+/** Whether a stored fingerprint stands for the pipeline's logic. The first release hashed a function's very text. */
+export function hasLogic(pipeline: Pipeline, stored: string | null): boolean {
+  const [ours, theirs] = [fingerprintOf(pipeline).split('.'), stored?.split('.') ?? []];
+  const alike = (part: string, index: number): boolean =>
+    [theirs[index], ANY_NAME].includes(part) || theirs[index] === ANY_NAME;
+  return (ours.length === theirs.length && ours.every(alike)) || stored === hashOf(pipeline, pipeline.source);
+}
+
+/** What a caller knows of a pipeline's logic, for a worker to hold against its own. */
+export function expectationOf(pipeline: Pipeline): Expectation {
+  const { source } = pipeline;
+  const isLegible = 'rows' in source && !readFunction(source.rows).lowered;
+  return {
+    settings: hashOf(pipeline, { ...source, rows: undefined }),
+    code: isLegible ? fingerprintOf(pipeline).split('.')[0] : undefined,
+  };
+}
+
+/** A function that either side has only in a compiler's words cannot be compared, and passes. */
+export function meetsExpectation(pipeline: Pipeline, theirs: Expectation): boolean {
+  const ours = expectationOf(pipeline);
+  return ours.settings === theirs.settings && (!ours.code || !theirs.code || ours.code === theirs.code);
+}
+
+function hashOf({ window: { range, by }, target, version }: Pipeline, source: object): string {
   const grain =
     range?.kind === 'time' ? [range.every.amount, range.every.unit, range.timeZone] : String(range?.size);
   const logic = Object.fromEntries(Object.entries(source).filter(([field]) => !NOT_LOGIC.includes(field)));

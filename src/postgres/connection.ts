@@ -21,6 +21,8 @@ export class Connection {
   private readonly ending = new AbortController();
   private readonly onError = (error: Error): void => this.abort(fromDriver(error, this.name));
 
+  private temporaries = 0;
+
   constructor(
     readonly client: ClientBase,
     /** The database, for messages. */
@@ -44,6 +46,11 @@ export class Connection {
   /** Called when a healthy client goes back to its pool. */
   detach(): void {
     this.client.off('error', this.onError);
+  }
+
+  /** A name for a temporary table that no other on this connection has. */
+  temporary(stem: string): string {
+    return `pg_temp.backfill_${stem}_${++this.temporaries}`;
   }
 
   async rows<Row>(sql: string, values?: unknown[]): Promise<Row[]> {

@@ -1,8 +1,9 @@
 import { Client, Pool, type PoolConfig } from 'pg';
 import { BackfillError, messageOf } from '../errors';
 import { Connection } from './connection';
-import { fromDriver } from './errors';
+import { fromDriver, sqlState } from './errors';
 
+const TOO_MANY_CONNECTIONS = '53300';
 const POOL_SIZE = 32;
 const CONNECT_TIMEOUT_MS = 10_000;
 
@@ -11,6 +12,17 @@ export function databaseFromEnvironment(): Database | undefined {
   const { DATABASE_URL: url, PGHOST, PGPORT, PGDATABASE, PGUSER } = process.env;
   if (url) return Database.open(url);
   return PGHOST || PGPORT || PGDATABASE || PGUSER ? Database.open(undefined) : undefined;
+}
+
+/** An unescaped `/`, `?` or `#` in a password would make its parts pass for the host and the database, which messages quote. */
+const SPLIT_PASSWORD =
+  /^[^/]*\/\/[^/?#@]*:(?:[^/?#@]*(?:\/[^?@]*|\?[^@=]*|#[^@]*)@|[^/?#]*[/#][^?]*@[^?]*[/:])/;
+
+/** The driver checks the certificate in these modes too, and prints a warning unless told to. */
+function withExplicitTls(url: string): string {
+  return url.includes('uselibpqcompat=')
+    ? url
+    : url.replace(/(?<=[?&]sslmode=)(prefer|require|verify-ca)(?=&|$)/, 'verify-full');
 }
 
 /** A pool's own timeout would also limit the wait for a free connection, so the client carries it. */
@@ -38,8 +50,9 @@ export class Database {
     try {
       if (url !== undefined && !/^(postgres(ql)?:\/\/|socket:|\/)/.test(url))
         throw new Error('it does not start with postgres://');
+      if (url !== undefined && SPLIT_PASSWORD.test(url)) throw new Error('its password has a /, ? or #');
       const pool = new Pool({
-        connectionString: url,
+        connectionString: url && withExplicitTls(url),
         max: POOL_SIZE,
         keepAlive: true,
         // The system's default lets a window wait two hours for a server that has vanished.
@@ -81,13 +94,26 @@ export class Database {
 
   /** A connection from outside the pool, for work that must not queue behind the loads that it ends. */
   async useUnpooled<T>(work: (db: Connection) => Promise<T>): Promise<T> {
-    const client = new PromptClient(this.pool.options);
-    const db = new Connection(client, this.name, (aside) => this.useUnpooled(aside));
+    const { options } = this.pool;
+    // A pool of one, so that the application's hooks, which may set the role, run for it too.
+    const single = new Pool({
+      ...options,
+      password: options.password,
+      min: 0,
+      max: 1,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    });
+    single.on('error', () => undefined);
+    for (const listener of this.pool.listeners('connect')) single.on('connect', listener as () => void);
+    let began = false;
     try {
-      await db.guard(() => client.connect());
-      return await work(db);
+      return await new Database(single).use((db) => ((began = true), work(db)));
+    } catch (error) {
+      // The server may have no slot left just because the pool holds them all.
+      if (began || sqlState(error) !== TOO_MANY_CONNECTIONS || this.pool.idleCount === 0) throw error;
+      return await this.use(work);
     } finally {
-      await client.end();
+      await single.end();
     }
   }
 

@@ -5,8 +5,11 @@ export const LOCK_NOT_AVAILABLE = '55P03';
 export const DEADLOCK = '40P01';
 export const UNIQUE_VIOLATION = '23505';
 
+export const READ_ONLY = '25006';
+
 const SERVER_AWAY = /^(08|57P0[123]|53300|25P03)/;
 const TURNED_AWAY = /^(28|3D000)/;
+const UNTRUSTED = /CERT|^UNABLE_TO_VERIFY/;
 const PASSING = /^(40|53|55P03|55006|57014|58)/;
 /** Classes whose messages name objects. In the others, a message may quote a row's values. */
 const NAMES_ONLY = /^(0A|08|21|23|25|28|2B|3D|3F|40|42|53|54|55|57|58)/;
@@ -29,6 +32,21 @@ export function fromDriver(cause: unknown, database: string): BackfillError {
   if (cause instanceof BackfillError) return cause;
   const error = serverError(cause);
   const state = error?.code ?? '';
+  if (state === READ_ONLY) {
+    // As `unreachable`, its connection is dropped: after a failover a new one leads to the new primary.
+    return new BackfillError(
+      'unreachable',
+      `the database ${database} is read-only just now (SQLSTATE ${state}); wait for its failover to end, or connect to the primary`,
+      { cause, retryable: true },
+    );
+  }
+  if (!error && UNTRUSTED.test(String((cause as NodeJS.ErrnoException | undefined)?.code))) {
+    return new BackfillError(
+      'unreachable',
+      `cannot trust the certificate of the database ${database}: ${messageOf(cause)}; unlike psql, sslmode=require checks it here, so add sslrootcert=FILE with the server's CA to the URL, or write sslmode=no-verify to encrypt without the check`,
+      { cause },
+    );
+  }
   if (!error || SERVER_AWAY.test(state) || TURNED_AWAY.test(state)) {
     return new BackfillError(
       'unreachable',
@@ -52,6 +70,16 @@ export function fromDriver(cause: unknown, database: string): BackfillError {
       retryable: PASSING.test(state),
     },
   );
+}
+
+/** Where we made the transaction read-only, a refused write is the SQL's fault and not the server's. */
+export function blameWriter(error: unknown): unknown {
+  if (sqlState(error) !== READ_ONLY) return error;
+  const cause = serverError(error)!;
+  return new BackfillError('sql_error', `${cause.message} (SQLSTATE ${READ_ONLY})`, {
+    cause,
+    detail: cause.where,
+  });
 }
 
 function withoutValues({ code, message, routine }: DatabaseError): string {

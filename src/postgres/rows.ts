@@ -1,5 +1,5 @@
 import type { Connection } from './connection';
-import { allOf, identifier } from './sql';
+import { identifier } from './sql';
 import type { Column } from './table';
 
 // SQL fragments about whole rows. Their text forms rely on the settings that `transaction` pins.
@@ -58,10 +58,6 @@ function valueHash(value: string, { typeName }: Column, seed: number): string {
   return `hashtextextended(${value}::text collate "C", ${seed})`;
 }
 
-export function sameKey(a: string, b: string, key: readonly Column[]): string {
-  return allOf(key.map((column) => `${field(a, column)} = ${field(b, column)}`));
-}
-
 export function differs(a: string, b: string, columns: readonly Column[]): string {
   const tests = columns.map((column) => `${comparable(a, column)} is distinct from ${comparable(b, column)}`);
   return `(${tests.join(' or ') || 'false'})`;
@@ -93,4 +89,8 @@ export async function digestRows(
     `select count(*) || ':' || coalesce(sum(${rowHash('t', columns)}), 0) as digest from ${table} t where ${scope('t')}`,
   );
   return row.digest;
+}
+
+export function rowsInDigest(digest: string): number {
+  return Number(digest.split(':')[0]);
 }

@@ -8,6 +8,8 @@ export interface Column {
   name: string;
   /** The type as SQL, with its length or precision, and with domains resolved to their base. */
   type: string;
+  /** The type to cast text to. It has no length, since a cast cuts a value short where an INSERT refuses it. */
+  castType: string;
   /** The catalog's name of that type: `int8`, `timestamptz`, `_text`. */
   typeName: string;
   /** `pg_type.typcategory`: `S` for strings, `N` for numbers, `A` for arrays, `E` for enums. */
@@ -16,6 +18,10 @@ export interface Column {
   collation: string | null;
   /** Whether `=` on this column holds only between values that also read the same. */
   exactEquality: boolean;
+  /** The operator by which a unique index on it would compare; null for types such as `json`. */
+  equals: string | null;
+  /** Whether its values can be stored compressed. */
+  compressible: boolean;
   notNull: boolean;
   hasDefault: boolean;
   generated: boolean;
@@ -84,10 +90,28 @@ export function requireColumn<C extends { name: string }>(
   );
 }
 
+/** Whether any of the tables `oids` is this one, a partition of it, or has it as a partition. */
+export async function sharesRows(db: Connection, { oid }: Table, oids: readonly number[]): Promise<boolean> {
+  const family = (of: string): string => `select ${of} union select relid from pg_partition_ancestors(${of})`;
+  return (
+    (await db.execute(
+      `select from unnest($2::oid[]) other where other in (${family('$1::oid')}) or $1 in (${family('other')})`,
+      [oid, oids],
+    )) > 0
+  );
+}
+
 /** The columns that hold values of their own. */
 export function storedColumns(table: Table): Column[] {
   return table.columns.filter((column) => !column.generated);
 }
+
+/** With its schema, because off the search path `citext` would silently be compared as `text`. */
+const equalsOf = (type: string): string => `
+  case when ${type}.typtype in ('e', 'r', 'm') or ${type}.typname in ('varchar', 'cidr') then '=' else (
+    select case when oprnamespace = 'pg_catalog'::regnamespace then oprname::text else format('operator(%s.%s)', oprnamespace::regnamespace, oprname) end
+    from pg_opclass join pg_amop on (amopfamily, amoplefttype, amoprighttype, amopstrategy) = (opcfamily, opcintype, opcintype, 3)
+    join pg_operator o on o.oid = amopopr where opcmethod = 403 and opcdefault and opcintype = ${type}.oid) end`;
 
 const TABLE = `
   select c.oid, coalesce(pg_partition_root(c.oid)::oid, c.oid) as root, c.relkind as kind,
@@ -98,6 +122,7 @@ const TABLE = `
     (select coalesce(json_agg(json_build_object(
         'name', a.attname,
         'type', format_type(t.oid, base.typmod),
+        'castType', format_type(t.oid, case when t.typname in ('interval', '_interval') or t.typcategory not in ('A', 'S', 'V') then base.typmod else -1 end),
         'typeName', t.typname,
         'category', t.typcategory,
         'collation', case when a.attcollation <> t.typcollation then a.attcollation::regcollation::text end,
@@ -105,6 +130,8 @@ const TABLE = `
           t.typname in ('bool', 'int2', 'int4', 'int8', 'date', 'time', 'timestamp', 'timestamptz', 'uuid', 'bytea')
           or t.typname = 'numeric' and base.typmod >= 0
           or t.typname in ('text', 'varchar') and (select collisdeterministic from pg_collation where oid = a.attcollation)),
+        'equals', case when t.typcategory <> 'A' then ${equalsOf('t')} when (select ${equalsOf('e')} from pg_type e where oid = t.typelem) is not null then '=' end,
+        'compressible', t.typstorage = 'x',
         'notNull', a.attnotnull,
         'hasDefault', a.atthasdef or a.attidentity <> '' or base.has_default,
         'generated', a.attgenerated <> '',

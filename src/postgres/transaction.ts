@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { QueryResult } from 'pg';
 import type { Connection } from './connection';
-import { DEADLOCK, LOCK_NOT_AVAILABLE, sqlState } from './errors';
+import { blameWriter, DEADLOCK, LOCK_NOT_AVAILABLE, sqlState } from './errors';
 import { literal } from './sql';
 
 export interface TransactionOptions {
@@ -69,7 +69,7 @@ export async function transaction<T>(
     return result;
   } catch (error) {
     await db.execute('rollback').catch((failure: unknown) => db.abort(failure));
-    throw error;
+    throw options.readOnly ? blameWriter(error) : error;
   }
 }
 
@@ -87,12 +87,9 @@ export async function peek<T>(db: Connection, work: () => Promise<T>): Promise<T
 /** Runs a statement that holds a user's SQL, so that it can write to temporary tables only. */
 export async function readOnly(db: Connection, statement: string): Promise<QueryResult> {
   // Leaving a savepoint restores the read-write state of the transaction around it.
-  const results = await db.batch([
-    'savepoint read_only',
-    'set local transaction_read_only = on',
-    statement,
-    'release read_only',
-  ]);
+  const results = await db
+    .batch(['savepoint read_only', 'set local transaction_read_only = on', statement, 'release read_only'])
+    .catch((error: unknown) => Promise.reject(blameWriter(error) as Error));
   return results[2]!;
 }
 

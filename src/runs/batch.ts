@@ -1,13 +1,13 @@
-import { BackfillError, messageOf } from '../errors';
+import { BackfillError, messageOf, ThrownBySource } from '../errors';
 import { recordFailure, recordSkip, type Receipt } from '../ledger/receipts';
-import { type PlannedWindow, type Step } from '../ledger/steps';
+import type { PlannedWindow, Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
 import { prepareJob, workOf, type Job } from '../load/job';
 import { loadWindow } from '../load/load-window';
-import { fingerprintOf } from '../pipeline/fingerprint';
-import { upstreamTables } from '../pipeline/project';
+import { hasLogic } from '../pipeline/fingerprint';
+import { findPipeline, upstreamTables } from '../pipeline/project';
 import type { Pipeline } from '../pipeline/schema';
-import { sqlState, UNIQUE_VIOLATION } from '../postgres/errors';
+import { READ_ONLY, sqlState, UNIQUE_VIOLATION } from '../postgres/errors';
 import { replicationLag } from '../postgres/replication';
 import { transaction } from '../postgres/transaction';
 import {
@@ -18,7 +18,7 @@ import {
   type Postponement,
 } from '../protocol';
 import { instantOf, isTimeAxis } from '../windows/bounds';
-import { interrupted, type Attempt, type RunContext } from './context';
+import { interrupted, loadsInFlight, type Attempt, type RunContext } from './context';
 import { readSlots, tally, type Observer, type PlannedSlot } from './slots';
 
 /**
@@ -46,7 +46,7 @@ export class Batch {
   async run(): Promise<BatchResult> {
     const began = performance.now();
     const { from, count, stopOnTrouble } = this.request;
-    const slots = await readSlots(this.context, this.request, from, count);
+    const slots = this.request.reset ? [] : await readSlots(this.context, this.request, from, count);
     const result = emptyBatchResult();
     // Closing a run deletes its plan.
     if (slots.length === 0) result.hold = 'cancelled';
@@ -61,7 +61,7 @@ export class Batch {
       if ('again' in outcome) result.again.push({ ordinal: slot.ordinal, postponed: outcome.again });
       else {
         tally(result, slot, outcome.receipt);
-        this.observe(slot.step.pipeline!, slot.window.label, outcome.receipt, performance.now() - started);
+        this.observe.settled(slot, outcome.receipt, performance.now() - started);
       }
       // Were this worker to freeze in a later window, this one's retry could wait on that window's
       // locks, ahead of the retry that would end them.
@@ -80,7 +80,7 @@ export class Batch {
     const { step, window } = slot;
     const pipeline = project.pipelines.find(({ name }) => name === step.pipeline);
     try {
-      if (!pipeline || fingerprintOf(pipeline) !== step.fingerprint) {
+      if (!pipeline || !hasLogic(pipeline, step.fingerprint)) {
         if (this.request.patience.includes('deploy')) return { hold: 'deploy' };
         throw new BackfillError(
           'pipeline_changed',
@@ -126,6 +126,7 @@ export class Batch {
       );
     const timer = setTimeout(overrun, Math.min(pipeline.timeout, 2 ** 31 - 1));
     this.attempt.signal.addEventListener('abort', interrupt);
+    loadsInFlight.set(stop, step);
     try {
       if (this.attempt.signal.aborted) interrupt();
       return await database.use(async (db) => {
@@ -144,16 +145,24 @@ export class Batch {
       }, stop.signal);
     } finally {
       clearTimeout(timer);
+      loadsInFlight.delete(stop);
       this.attempt.signal.removeEventListener('abort', interrupt);
       // Closing our socket does not end a query on every server, nor behind every pooler.
       if (stop.signal.aborted) await database.useUnpooled((db) => endTagged(db, tag)).catch(() => undefined);
     }
   }
 
+  private isLastAttempt({ step }: PlannedSlot, { code }: BackfillError): boolean {
+    const { retry } = findPipeline(this.context.project, step.pipeline!);
+    return this.attempt.number >= retry.maximumAttempts || retry.nonRetryableErrorTypes.includes(code);
+  }
+
   private async recover(slot: PlannedSlot, error: BackfillError): Promise<Outcome> {
     const { database } = this.context;
     const { patience, count } = this.request;
     if (error.code === 'cancelled') return { hold: 'cancelled' };
+    if (error.code === 'unreachable' && sqlState(error) === READ_ONLY) return { hold: 'read_only' };
+    if (error instanceof ThrownBySource) this.observe.threw(slot, error);
     if (error.code === 'source_missing' && isStillOpen(slot.step, slot.window)) {
       return {
         receipt: await database.use((db) =>
@@ -168,8 +177,10 @@ export class Batch {
           ? 'key_clash'
           : null;
     if (postponement && patience.includes(postponement)) return { again: postponement };
-    if (error.retryable && count === 1) throw error;
-    if (error.retryable) return { again: null };
+    if (error.retryable && count > 1) return { again: null };
+    // Temporal would hand on the last failure without its detail.
+    if (error.retryable && !(error.detail && error.code !== 'unreachable' && this.isLastAttempt(slot, error)))
+      throw error;
     return { receipt: await database.use((db) => recordFailure(db, slot, error)) };
   }
 }

@@ -1,15 +1,17 @@
 import { hasLedger, migrate } from '../ledger/migrate';
 import { prune, tidyRun } from '../ledger/prune';
-import { fenceRun, findRun, openRun, recordOutcome } from '../ledger/runs';
+import { fenceRun, findRun, openRun, recordOutcome, runClosed } from '../ledger/runs';
 import { readSteps } from '../ledger/steps';
 import { summarise } from '../ledger/summary';
 import type { Connection } from '../postgres/connection';
 import type { CloseRequest, CloseResult, RunSummary } from '../protocol';
-import type { RunContext } from './context';
+import { loadsInFlight, type RunContext } from './context';
 import { pipelinesToNotify } from './notify';
 
 /** Fences the run, so that nothing more of it commits, and then counts what did. */
 export function closeRun({ database, project }: RunContext, request: CloseRequest): Promise<CloseResult> {
+  // The fence needs a connection, and these may hold the last that the role is allowed.
+  for (const [stop, { loadId }] of loadsInFlight) if (loadId === request.loadId) stop.abort(runClosed());
   return database.useUnpooled(async (db) => {
     if (request.cancelled) await recordEarlyCancel(db, request);
     const run = (await hasLedger(db)) ? await findRun(db, request.loadId) : undefined;

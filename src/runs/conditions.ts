@@ -1,6 +1,6 @@
 import { readStates, type WindowState } from '../ledger/states';
 import { readWritesSince } from '../ledger/writes';
-import { fingerprintOf } from '../pipeline/fingerprint';
+import { hasLogic } from '../pipeline/fingerprint';
 import { openSource } from '../sources';
 import type { Window } from '../windows/window';
 import type { Survey } from './survey';
@@ -31,7 +31,7 @@ export async function standingsOf(survey: Survey, windows: readonly Window[]): P
 export async function conditionsOf(survey: Survey, windows: readonly Window[]): Promise<Condition[]> {
   const { db, pipeline, layout, upstreams } = survey;
   const states = await statesOf(survey, windows);
-  const fingerprint = fingerprintOf(pipeline);
+
   const source = openSource(pipeline);
   const oldest = states.reduce(
     (least, state) => Math.min(least, state?.token ?? least),
@@ -50,8 +50,9 @@ export async function conditionsOf(survey: Survey, windows: readonly Window[]): 
       conditions.push({ ...standingOf(state), staleInput: false, staleLogic: false });
       continue;
     }
-    const staleLogic = state.fingerprint !== fingerprint;
+    const staleLogic = !hasLogic(pipeline, state.fingerprint);
     const staleInput =
+      state.disturbed ||
       readers.some((read) => (read(window)?.published ?? 0) > token) ||
       (source.signature !== undefined &&
         (await source.signature(layout.grid, window, state.input)) !== state.input);

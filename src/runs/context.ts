@@ -16,6 +16,9 @@ export interface Attempt {
   signal: AbortSignal;
 }
 
+/** The windows that this process is loading. */
+export const loadsInFlight = new Map<AbortController, { loadId: string }>();
+
 /** What an attempt fails with once its signal is aborted. */
 export function interrupted(): BackfillError {
   return new BackfillError('interrupted', 'the attempt was stopped', { retryable: true });

@@ -18,7 +18,7 @@ export async function giveUp(
     const earlier = await db.row<{ receipt: Receipt | null }>(`select (${receiptOf(slot)}) as receipt`);
     const settled = await recordFailure(db, slot, { ...request, detail: undefined });
     // A window that an attempt settled was reported by that attempt.
-    if (!earlier.receipt) observe(slot.step.pipeline!, slot.window.label, settled, 0);
+    if (!earlier.receipt) observe.settled(slot, settled, 0);
     return settled;
   });
   tally(result, slot, receipt);

@@ -1,11 +1,11 @@
 import { BackfillError } from '../errors';
-import { migrate } from '../ledger/migrate';
-import { findRun, openRun, requireOpenRun, type Run } from '../ledger/runs';
+import { hasLedger, migrate } from '../ledger/migrate';
+import { closePredecessors, findRun, openRun, requireOpenRun, type Run } from '../ledger/runs';
 import { findStep, insertStep, readPlan, type Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts } from '../ledger/tags';
 import { prepareJob } from '../load/job';
 import { layoutOf } from '../load/layout';
-import { fingerprintOf } from '../pipeline/fingerprint';
+import { fingerprintOf, meetsExpectation } from '../pipeline/fingerprint';
 import { downstreamOf } from '../pipeline/graph';
 import { findPipeline, timeZoneOf } from '../pipeline/project';
 import { parseRunInput, type RunRequest } from '../pipeline/run-input';
@@ -13,17 +13,17 @@ import type { Pipeline, Project } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
 import { findTable } from '../postgres/table';
 import { transaction } from '../postgres/transaction';
-import type { RunPlan, RunRef, StepPlan, StepRef } from '../protocol';
-import { openSource } from '../sources';
+import type { PlanRequest, RunPlan, StepPlan, StepRef } from '../protocol';
 import { shorten } from '../text';
 import type { Window } from '../windows/window';
 import type { Attempt, RunContext } from './context';
+import { inspectSource } from './feedback';
 import { previewRun } from './preview';
 import { requestedEnds } from './range';
 import { annotate, isCatchUp, selectPages } from './select';
 import { selectReaders } from './select-readers';
 import { survey, type Survey } from './survey';
-import { ensureTable, sampleReading } from './target-table';
+import { ensureTable } from './target-table';
 
 const LABEL_PAGE = 1000;
 const LABEL_LENGTH = 100;
@@ -39,9 +39,10 @@ export function validateRun(project: Project, input: unknown): { request: RunReq
 /** Writes the run's windows to the ledger, so that the workflow needs only their ordinals. */
 export async function planRun(
   { database, project }: RunContext,
-  start: RunRef & { input: unknown; asOf: number },
+  start: PlanRequest,
   attempt: Attempt,
 ): Promise<RunPlan> {
+  requireExpectedLogic(project, start);
   const { request, pipeline } = validateRun(project, start.input);
   const settings = { concurrency: request.concurrency, maxFailures: request.maxFailures ?? null };
   return database.use(async (db) => {
@@ -51,6 +52,7 @@ export async function planRun(
     }
     await migrate(db);
     const run = await openRun(db, { ...start, kind: 'run', subject: pipeline.name });
+    await closePredecessors(db, run);
     const first = await planStep({ db, project, pipeline, run, step: 0, attempt }, request, (found) =>
       selectPages(found, request),
     );
@@ -82,7 +84,22 @@ export function planDownstream(
   }, attempt.signal);
 }
 
+function requireExpectedLogic(project: Project, { expected = {} }: PlanRequest): void {
+  for (const [name, expectation] of Object.entries(expected)) {
+    const pipeline = project.pipelines.find((candidate) => candidate.name === name);
+    if (pipeline && meetsExpectation(pipeline, expectation)) continue;
+    // During a rolling deploy, the next attempt may reach a newer worker.
+    throw new BackfillError(
+      'pipeline_changed',
+      `the worker's definition of ${name} is not the one in the config that started this run, so nothing was written; deploy this config to the workers, add --worker to load with it here, or name the workers' own with --config`,
+      { retryable: true },
+    );
+  }
+}
+
 export async function requireStep(db: Connection, ref: StepRef): Promise<Step> {
+  // A run that an earlier release planned meets the present ledger here.
+  await hasLedger(db);
   return (await findStep(db, ref)) ?? notInLedger(db);
 }
 
@@ -113,8 +130,7 @@ async function planStep(
     await requireOpenRun(db, run.run);
     if (await findStep(db, ref)) return;
     const existing = await findTable(db, pipeline.target.table);
-    const warnings =
-      (await openSource(pipeline).inspect?.(sampleReading(db, pipeline, existing, run.asOf))) ?? [];
+    const warnings = await inspectSource(db, pipeline, existing, run.asOf);
     const table = existing ?? (await ensureTable(db, pipeline, run.asOf));
     // Finds a setting that names no column now, rather than once for each window.
     const { grid } = await prepareJob(db, pipeline);

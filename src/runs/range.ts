@@ -4,6 +4,8 @@ import type { RunRequest } from '../pipeline/run-input';
 import type { Pipeline } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
+import { hasSpellings } from '../postgres/keys';
+import type { Column } from '../postgres/table';
 import { queryValues } from '../sources/sql/query';
 import { names, suggestion } from '../text';
 import { boundAt } from '../windows/bounds';
@@ -60,8 +62,8 @@ export async function configuredEnds(
 /** The keys to load, each in the spelling of the key column's type. Call it inside a transaction. */
 export async function keysOf(
   db: Connection,
-  { name, window: { by } }: Pipeline,
-  { keyType }: Layout,
+  { name, window: { by }, target }: Pipeline,
+  { keyType, keyColumn }: Layout,
   wanted?: string[],
 ): Promise<string[] | null> {
   if (!by) {
@@ -75,6 +77,7 @@ export async function keysOf(
       'keys.sql returned a NULL, which cannot name a window; filter it out',
     );
   const known = await canonical(db, listed as string[], keyType);
+  if (keyColumn && target.mode === 'overwrite') await refuseTwins(db, known, keyColumn);
   if (!wanted) return known;
   const keys = await canonical(db, wanted, keyType);
   // A table may be shared by key, so a key that is not the pipeline's own may be another's.
@@ -83,6 +86,21 @@ export async function keysOf(
   if (unknown === undefined) return keys;
   const hint = suggestion(unknown, known) || "; add it to the window's keys";
   throw new BackfillError('bad_input', `${names([unknown])} is not one of the keys of ${name}${hint}`);
+}
+
+/** Two spellings of one key would be two windows over the same rows, and each would wipe the other's. */
+async function refuseTwins(db: Connection, keys: readonly string[], column: Column): Promise<void> {
+  if (!hasSpellings(column)) return;
+  const [twins] = await db.rows<{ keys: string[] }>(
+    `select json_agg(key) as keys from unnest($1::text[]) key
+     group by key::${column.castType} ${column.collation ? `collate ${column.collation}` : ''} having count(*) > 1 limit 1`,
+    [keys],
+  );
+  if (!twins) return;
+  throw new BackfillError(
+    'bad_config',
+    `the keys ${names(twins.keys)} are one value in the column ${names([column.name])} of type ${column.type}, so each window would remove the other's rows; list only one of them, and have the source match all its spellings`,
+  );
 }
 
 async function canonical(db: Connection, keys: string[], type: string | null): Promise<string[]> {

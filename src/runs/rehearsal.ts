@@ -3,7 +3,8 @@ import type { Pipeline, Project } from '../pipeline/schema';
 import type { Connection } from '../postgres/connection';
 import { findTable, type Table } from '../postgres/table';
 import { openSource } from '../sources';
-import { ensureTable, sampleReading } from './target-table';
+import { inspectSource } from './feedback';
+import { ensureTable } from './target-table';
 
 /**
  * The table as a run would find or create it, with what its source has to say. The tables of
@@ -23,9 +24,7 @@ export async function rehearseTable(
     warnings.push(`${table.name} does not exist; run ${upstream.name} first`);
   }
   const existing = await findTable(db, pipeline.target.table);
-  warnings.push(
-    ...((await openSource(pipeline).inspect?.(sampleReading(db, pipeline, existing, asOf))) ?? []),
-  );
+  warnings.push(...(await inspectSource(db, pipeline, existing, asOf)));
   const table = existing ?? (await ensureTable(db, pipeline, asOf));
   if (!existing) warnings.push(`${table.name} does not exist; a run would create it`);
   return { table, warnings };

@@ -20,12 +20,10 @@ export async function runHere(
   const step = { loadId, step: 0 };
   const attempt = { number: 1, signal: new AbortController().signal };
   const load = (from: number, count: number, patience: BatchRequest['patience']): ReturnType<Batch['run']> =>
-    new Batch(
-      context,
-      { ...step, from, count, patience, stopOnTrouble: false },
-      attempt,
-      () => undefined,
-    ).run();
+    new Batch(context, { ...step, from, count, patience, stopOnTrouble: false }, attempt, {
+      settled: () => undefined,
+      threw: () => undefined,
+    }).run();
   const close = (cancelled: boolean): ReturnType<typeof closeRun> =>
     closeRun(context, { ...run, pipeline: input.pipeline, cancelled, failure: null });
   try {

@@ -1,3 +1,4 @@
+import type { BackfillError } from '../errors';
 import type { Receipt, Slot } from '../ledger/receipts';
 import { readPlan, type PlannedWindow } from '../ledger/steps';
 import type { BatchResult, StepRef } from '../protocol';
@@ -6,8 +7,12 @@ import { requireStep } from './plan';
 
 export type PlannedSlot = Slot & { window: PlannedWindow };
 
-/** Told of each window that an activity settles. */
-export type Observer = (pipeline: string, label: string, receipt: Receipt, elapsedMs: number) => void;
+/** Told what becomes of the windows of an activity. */
+export interface Observer {
+  settled(slot: Slot, receipt: Receipt, elapsedMs: number): void;
+  /** The source failed an attempt. The error's detail has the user's own cause and stack. */
+  threw(slot: Slot, error: BackfillError): void;
+}
 
 /** Consecutive windows of a step's plan. */
 export function readSlots(

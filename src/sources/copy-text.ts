@@ -1,5 +1,5 @@
-import { parsePeriod } from '../windows/period';
 import { formatWall } from '../windows/calendar';
+import { parsePeriod } from '../windows/period';
 import { wallAt } from '../windows/zone';
 
 const ESCAPES: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', '\t': '\\t' };

@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import type { Column } from '../postgres/table';
+import { wallAt } from '../windows/zone';
 import { toWallClock } from './copy-text';
 
 /** Thrown with the reason why a value cannot reach PostgreSQL as it is. */
@@ -16,8 +17,22 @@ function scalarText(value: unknown, typeName: string, zone: string): string | nu
   if (value === null || value === undefined) return null;
   // As in the pg driver, a string for a JSON column is JSON already.
   if ((typeName === 'json' || typeName === 'jsonb') && typeof value !== 'string') return jsonText(value);
+  if (types.isDate(value) && /^(date|timestamp(tz)?)$/.test(typeName) && isFarOff(value))
+    return farOffText(typeName === 'timestamptz' ? value : new Date(wallAt(zone, value.getTime())));
   const text = plainText(value, typeName);
   return typeName === 'date' || typeName === 'timestamp' ? toWallClock(text, zone) : text;
+}
+
+/** The first and last years are included, since a zone may move a time out of them. */
+function isFarOff(date: Date): boolean {
+  return date.getUTCFullYear() <= 1 || date.getUTCFullYear() >= 9999;
+}
+
+/** PostgreSQL reads neither ISO's signed years nor its year 0. */
+function farOffText(date: Date): string {
+  const year = date.getUTCFullYear();
+  const digits = String(year > 0 ? year : 1 - year).padStart(4, '0');
+  return `${digits}${date.toISOString().slice(-20)}${year > 0 ? '' : ' BC'}`;
 }
 
 function plainText(value: NonNullable<unknown>, typeName: string): string {

@@ -17,6 +17,14 @@ export function isTimeZone(name: string): boolean {
   }
 }
 
+/** The name as the time zone database spells it. Intl and PostgreSQL take any case, and Temporal does not. */
+export function properZoneName(name: string): string {
+  const { timeZone } = formatOf(name).resolvedOptions();
+  const isWellFormed = /^([A-Z][^/]*\/)*[A-Z][^/]*$/.test(name) && !/\/.*[A-Z]{4}/.test(name);
+  // Intl resolves a link such as Asia/Kolkata to another name, and stored schedules have the one that was given.
+  return isWellFormed && timeZone.toLowerCase() !== name.toLowerCase() ? name : timeZone;
+}
+
 /** Milliseconds by which the zone's wall clock is ahead of UTC at an instant. */
 export function offsetAt(zone: string, instant: number): number {
   if (zone === 'UTC') return 0;

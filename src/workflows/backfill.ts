@@ -7,15 +7,23 @@ import {
   defineQuery,
   defineSignal,
   log,
+  patched,
   setCurrentDetails,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { MAX_CONCURRENCY, WHOLE_RUN, type RunInput, type RunSummary } from '../protocol';
+import {
+  EXPECTED_MEMO,
+  MAX_CONCURRENCY,
+  WHOLE_RUN,
+  type PlanRequest,
+  type RunInput,
+  type RunSummary,
+} from '../protocol';
 import { planning, reasonOf } from './calls';
 import { close } from './close';
 import { describeFailure, describeProgress } from './describe';
-import { fanOut, historyIsFull } from './fan-out';
+import { fanOut, historyIsFull, wasReset } from './fan-out';
 import { Run, type RunState } from './run';
 
 /** What an execution leaves to the next when it continues as new. */
@@ -31,13 +39,14 @@ interface Handover {
  */
 export function backfill(input: RunInput): Promise<RunSummary>;
 export async function backfill(input: RunInput, carried?: Handover): Promise<RunSummary> {
-  const { workflowId, runId, continuedFromExecutionRunId } = workflowInfo();
+  const { workflowId, runId, continuedFromExecutionRunId, originalExecutionRunId = runId } = workflowInfo();
   // People reuse workflow ids, and a reused one would inherit receipts. The first execution's id is unique.
   const run =
     continuedFromExecutionRunId && carried?.from === continuedFromExecutionRunId
       ? new Run(carried.state)
-      : Run.start({ runId: workflowId, loadId: runId }, pipelineOf(input));
-  listen(run);
+      : Run.start({ runId: workflowId, loadId: originalExecutionRunId }, pipelineOf(input));
+  let asked = false;
+  listen(run, () => (asked = true));
   const root = CancellationScope.current();
   root.cancelRequested.catch(() => run.cancel('temporal'));
 
@@ -52,15 +61,22 @@ export async function backfill(input: RunInput, carried?: Handover): Promise<Run
     if (root.consideredCancelled) run.cancel('temporal');
     if (!run.isOver && (run.state.queue || run.state.upcoming.length > 0))
       await continueAsNew(input, { from: runId, state: run.state } satisfies Handover);
+    // Without a free connection there is no fence, and then only this stops the windows on other workers.
+    if (run.state.cancelled && patched('cancel-before-close')) work.cancel();
     if (input?.dryRun === true) run.end();
     else await close(run);
     work.cancel();
   });
+  // A reset replays a part of the history, but not of the ledger. Its run is closed by now, and a new one does the job.
+  if (wasReset() && !asked && !root.consideredCancelled) await continueAsNew(input);
   return conclude(run);
 }
 
-function listen(run: Run): void {
-  setHandler(defineSignal('cancel'), () => run.cancel('signal'));
+function listen(run: Run, onCancel: () => void): void {
+  setHandler(defineSignal('cancel'), () => {
+    onCancel();
+    run.cancel('signal');
+  });
   setHandler(defineSignal('pause'), () => run.setPaused(true));
   setHandler(defineSignal('resume'), () => run.setPaused(false));
   setHandler(defineSignal<[unknown]>('setConcurrency'), (value) => {
@@ -93,11 +109,17 @@ async function drive(run: Run, input: RunInput): Promise<void> {
 async function plan(run: Run, input: RunInput): Promise<void> {
   const { state } = run;
   const { runId, loadId } = state;
+  const { memo, continuedFromExecutionRunId } = workflowInfo();
   const planned = await planning(`plan ${state.pipeline}`)['backfill.plan']({
     runId,
     loadId,
     input,
     asOf: nominalStart(),
+    // Whoever resets a run has often just mended its logic.
+    expected:
+      wasReset() || continuedFromExecutionRunId
+        ? undefined
+        : (memo?.[EXPECTED_MEMO] as PlanRequest['expected']),
   });
   if (state.cancelled) return;
   state.concurrency ??= planned.concurrency;

@@ -8,6 +8,12 @@ import type { Run } from './run';
 /** Far below Temporal's limit of 51,200 events, so that a replay stays quick. */
 const MAX_HISTORY = 4000;
 
+/** Only to be acted on through an activity, or at the very end: the history before a reset must replay as it was. */
+export function wasReset(): boolean {
+  const { runId, originalExecutionRunId = runId } = workflowInfo();
+  return originalExecutionRunId !== runId;
+}
+
 export function historyIsFull(): boolean {
   const { historyLength, continueAsNewSuggested } = workflowInfo();
   return historyLength > MAX_HISTORY || continueAsNewSuggested;
@@ -71,6 +77,7 @@ async function load(run: Run, queue: WindowQueue, stretch: Stretch): Promise<voi
     count: labels.length,
     patience: queue.patience(stretch, Date.now()),
     stopOnTrouble: run.state.maxFailures !== null,
+    reset: wasReset(),
   };
   let result: BatchResult;
   try {

@@ -32,6 +32,7 @@ export interface RunState extends RunRef {
 
 const HOLD_NOTES: Partial<Record<Hold, string>> = {
   replication_lag: 'waiting for a standby to catch up (throttle.maxReplicationLag)',
+  read_only: 'waiting for the database to accept writes again',
   deploy: "waiting for a worker with this run's definition of the pipeline",
 };
 

@@ -22,7 +22,7 @@ async function check(pipeline, url = t.url) {
 
 beforeEach(() =>
   t.sql(
-    'create table src (day date, id int not null, n int); create table dst (like src); create index on dst (day)',
+    'create table src (day date, id int not null, n int); create table dst (like src); create index on dst (day); create table bare (like src)',
   ),
 );
 
@@ -50,7 +50,7 @@ test.each([
   [{}, { schedule: 'nightly' }, /error: .*cron/],
   [{}, { after: { table: 'absent' } }, /warning: after names the table absent/],
   [{ mode: 'upsert', key: ['id'] }, {}, /warning: no index .* target.key "id"/],
-  [{ table: 'src' }, {}, /warning: .*window column "day".*create index concurrently on public.src/],
+  [{ table: 'bare' }, {}, /warning: .*window column "day".*create index concurrently on public.bare/],
 ])('%j %j is found', async (target, rest, finding) => {
   expect(await check(copyDaily(target, rest))).toEqual([expect.stringMatching(finding)]);
 });

@@ -6,7 +6,7 @@ import { dev } from './dev';
 import { history } from './history';
 import { init } from './init';
 import { pause, resume } from './pause';
-import { prune } from './prune';
+import { pruneCommand } from './prune';
 import { repair } from './repair';
 import { run } from './run';
 import { schedule } from './schedule';
@@ -32,5 +32,5 @@ export const COMMANDS: readonly Register[] = [
   schedule,
   worker,
   dev,
-  prune,
+  pruneCommand,
 ];

@@ -1,5 +1,5 @@
 import { hasLedger } from '../../ledger/migrate';
-import { prune as pruneLedger } from '../../ledger/prune';
+import { prune } from '../../ledger/prune';
 import { count } from '../../text';
 import { formatBytes } from '../bytes';
 import { perform, type Register } from '../command';
@@ -7,7 +7,7 @@ import { withDatabaseOnly } from '../database-only';
 import { EXIT } from '../exit';
 import type { Session } from '../session';
 
-export const prune: Register = (program) => {
+export const pruneCommand: Register = (program) => {
   const command = program
     .command('prune')
     .description('drop expired undo data and orphaned stages now; every run does so too');
@@ -16,7 +16,7 @@ export const prune: Register = (program) => {
 
 function execute(session: Session): Promise<number> {
   return withDatabaseOnly(session, async (db) => {
-    const pruned = (await hasLedger(db)) ? await pruneLedger(db) : { tables: 0, bytes: 0 };
+    const pruned = (await hasLedger(db)) ? await prune(db) : { tables: 0, bytes: 0 };
     session.output.result(pruned, [
       pruned.tables === 0
         ? `Nothing has expired in ${db.name}.`

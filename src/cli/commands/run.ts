@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { BackfillRun } from '../../client';
 import { BackfillError } from '../../errors';
+import { expectationOf } from '../../pipeline/fingerprint';
+import { downstreamOf } from '../../pipeline/graph';
 import { taskQueueFromEnvironment } from '../../pipeline/task-queue';
 import type { Database } from '../../postgres/database';
 import type { RunInput, RunSummary } from '../../protocol';
 import { validateRun } from '../../runs/plan';
+import { cancelRun } from '../cancelling';
 import { interruption, perform, wholeNumber, type Register } from '../command';
 import { dryRun } from '../dry-run';
 import { EXIT } from '../exit';
@@ -85,8 +88,11 @@ async function execute(
     `Writing ${pipeline.target.table} in ${database?.name ?? "the workers' database"}${hosts || !database ? '' : ', if the workers use that database too'}`,
   );
   const interrupted = interruption();
-  const backfills = await session.backfills(taskQueue);
-  const started = live ? backfills.get(live.workflowId) : await backfills.start(input, { id });
+  const readers = request.downstream ? downstreamOf((await session.project()).pipelines, name) : [];
+  const expected = Object.fromEntries([pipeline, ...readers].map((each) => [each.name, expectationOf(each)]));
+  const started = live
+    ? (await session.backfills()).get(live.workflowId)
+    : await (await import('../../client.js')).startRun(client, input, { id, taskQueue, expected });
   const { uiUrl } = await session.temporal();
   output.note(
     `${live ? 'Attached to run' : 'Run'} ${started.runId}${uiUrl ? `  ${uiUrl}/namespaces/default/workflows/${encodeURIComponent(started.runId)}` : ''}`,
@@ -111,11 +117,11 @@ async function follow(
   const { output } = session;
   const began = performance.now();
   const view = new ProgressView(output.note);
-  const cancelled = interrupted.then((): Promise<RunSummary> => {
+  const cancelled = interrupted.then(async (): Promise<RunSummary> => {
     view.sayOnce(
       'Cancelling: windows in flight are rolled back. Press Ctrl-C again to leave without waiting.',
     );
-    return started.cancel();
+    return (await cancelRun(session, started)).summary;
   });
   const summary = await Promise.race([
     started.result({ onProgress: view.update, intervalMs: 300 }),

@@ -1,4 +1,5 @@
 import { BackfillError } from '../../errors';
+import { keyValue, versionText } from '../../postgres/keys';
 import { columnList, columnNames, comparable, field, rowText, sampleRows } from '../../postgres/rows';
 import type { Column } from '../../postgres/table';
 import { count, names } from '../../text';
@@ -11,7 +12,9 @@ export async function checkKeys(work: Work, stage: Stage): Promise<void> {
   const { db, key, latestBy } = work;
   if (!key || stage.rows === 0) return;
   const identity =
-    key === '*' ? stage.columns.map((column) => comparable('s', column)).join(', ') : columnList(key, 's');
+    key === '*'
+      ? stage.columns.map((column) => comparable('s', column)).join(', ')
+      : key.map((column) => keyValue('s', column)).join(', ');
   const hasNull =
     namedKey(work)
       .map((column) => `${field('s', column)} is null`)
@@ -23,7 +26,7 @@ export async function checkKeys(work: Work, stage: Stage): Promise<void> {
   if (key !== '*') await refuseNulls(work, stage, key, hasNull);
   if (key !== '*' && !latestBy) await refuseConflicts(work, stage, key);
   const order = latestBy
-    ? `order by ${field('s', latestBy)} desc nulls last, ${rowText('s', stage.columns)} desc`
+    ? `order by ${field('s', latestBy)} desc nulls last, ${versionText('s', stage.columns, namedKey(work))} desc, ${rowText('s', stage.columns)} desc`
     : '';
   stage.repeats = await db.execute(
     `delete from ${stage.sql} where ctid = any (array(
@@ -44,7 +47,7 @@ async function refuseNulls({ db }: Work, stage: Stage, key: Column[], hasNull: s
 }
 
 async function refuseConflicts({ db }: Work, stage: Stage, key: Column[]): Promise<void> {
-  const keys = columnList(key, 's');
+  const keys = key.map((column) => keyValue('s', column)).join(', ');
   const conflicts = `select ${keys} from ${stage.sql} s group by ${keys} having count(distinct ${rowText('s', stage.columns)}) > 1`;
   const { amount } = await db.row<{ amount: number }>(
     `select count(*)::float8 as amount from (${conflicts}) conflicts`,

@@ -1,5 +1,6 @@
 import type { Change } from '../../ledger/receipts';
-import { differs, sameKey } from '../../postgres/rows';
+import { sameKey } from '../../postgres/keys';
+import { differs } from '../../postgres/rows';
 import { findOffenders } from '../checks/offenders';
 import { namedKey, type Load } from '../job';
 import { rewriteRows } from '../rewrite';
@@ -16,11 +17,14 @@ export async function append(load: Load, stage: Stage): Promise<Change> {
   if (sharesKeys(load) && !load.latestBy) await refuseKeyElsewhere(load, stage, key);
   const differing = `exists (select from ${load.table.sql} t where ${candidates(load)} and ${sameKey('s', 't', key)} and ${differs('s', 't', stage.columns)})`;
   const passedOver = await findOffenders(load.db, stage, differing);
-  const change = await mergeRows(load, stage, { inserts: true, wins: 'false' });
+  const change = await mergeRows(load, stage, { inserts: true, wins: 'false', latestBy: null });
   return {
     ...change,
-    warnings: passedOver && [
-      "some source rows differ from the table's row with their key, which append leaves as it is",
+    warnings: [
+      ...(change.warnings ?? []),
+      ...(passedOver
+        ? ["some source rows differ from the table's row with their key, which append leaves as it is"]
+        : []),
     ],
   };
 }

@@ -1,6 +1,7 @@
 import { BackfillError } from '../../errors';
 import { positionOf } from '../../postgres/bounds';
-import { columnList, columnNames, field, sameKey, sampleRows } from '../../postgres/rows';
+import { sameKey } from '../../postgres/keys';
+import { columnList, columnNames, field, sampleRows } from '../../postgres/rows';
 import type { Column } from '../../postgres/table';
 import { names } from '../../text';
 import { combine, point } from '../../windows/window';

@@ -1,4 +1,5 @@
-import { columnList, differs, sameKey } from '../../postgres/rows';
+import { keyAmong, sameKey } from '../../postgres/keys';
+import { differs } from '../../postgres/rows';
 import { checkStage } from '../checks';
 import { namedKey, type Load } from '../job';
 import { stageRows, type Stage } from '../stage';
@@ -22,7 +23,7 @@ export async function restageLiveRows(load: Load, stage: Stage): Promise<void> {
   const { young } = await db.row<{ young: boolean | null }>(
     `select bool_or(young) as young from (
        select ${isYoung} as young from ${table.sql} t
-       where ${candidates(load)} and (${columnList(key, 't')}) in (select ${columnList(key)} from ${stage.sql})
+       where ${candidates(load)} and ${keyAmong(key, stage.sql)('t')}
        for no key update of t) locked`,
   );
   if (!young) return;

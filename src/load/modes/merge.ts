@@ -1,21 +1,24 @@
-import { contended } from '../../ledger/fence';
-import { NO_CHANGE, type Change } from '../../ledger/receipts';
+import type { Change } from '../../ledger/receipts';
+import { keyMask } from '../../ledger/reversals';
 import { positionOf } from '../../postgres/bounds';
-import { columnList, differs, digestRows, field, sameKey, type Scope } from '../../postgres/rows';
+import { keyAmong, sameKey } from '../../postgres/keys';
+import { columnList, differs, everyRow, field, type Scope } from '../../postgres/rows';
 import { storedColumns, type Column } from '../../postgres/table';
-import type { Span } from '../../windows/window';
-import { assignments, insertion, stampOf } from '../insertion';
+import { onlySelectsInput } from '../../windows/window';
 import { namedKey, undoLogOf, type Job, type Load } from '../job';
-import type { StagedRows } from '../stage';
+import { placesRows, type StagedRows } from '../stage';
+import { applyChanges } from '../write/apply';
+import { decideChanges, writtenRows, type Changes, type Write } from '../write/changes';
+import { stampOf } from '../write/statements';
 
 export interface MergeRule {
   /** Whether rows with a new key are inserted. */
   inserts: boolean;
   /** When staged row `s` replaces a differing row `t` with its key. */
   wins: string;
+  /** The column that `wins` goes by, if it goes by one. */
+  latestBy: Column | null;
 }
-
-const PENDING = 'pg_temp.backfill_pending';
 
 /** Whether two windows can hold the same key, so that their publishes must take turns. */
 export function sharesKeys({ pipeline: { target, window } }: Job): boolean {
@@ -35,66 +38,62 @@ export function updatable(job: Job, { columns }: StagedRows): Column[] {
   return columns.filter((column) => !namedKey(job).includes(column) && column.identity !== 'always');
 }
 
-/** A MERGE on the named key that leaves equal rows alone. Call it inside a publish. */
+/** Writes the staged rows whose key is new, or that win over a differing row with their key. Call it inside a publish. */
 export async function mergeRows(
   load: Load,
   stage: StagedRows,
-  { inserts, wins }: MergeRule,
+  { inserts, wins, latestBy }: MergeRule,
 ): Promise<Change> {
-  const { db, table, loadIdColumn } = load;
+  const { db, table, reactions, loadIdColumn } = load;
   const key = namedKey(load);
-  const values = updatable(load, stage);
-  const matches = `${candidates(load)} and ${sameKey('s', 't', key)}`;
-  const replaces = `${differs('s', 't', values)} and (${wins})`;
-  const pick = (isNew: boolean, condition: string): string =>
-    `select ${columnList(stage.columns, 's')}, ${isNew} as backfill_is_new from ${stage.sql} s where ${condition}`;
-  const [, , , counted] = await db.batch([
-    `analyze ${stage.sql} (${columnList(key)})`,
-    `create temp table ${PENDING} on commit drop as
-       ${pick(false, `exists (select from ${table.sql} t where ${matches} and ${replaces})`)}
-       ${inserts ? `union all ${pick(true, `not exists (select from ${table.sql} t where ${matches})`)}` : ''}`,
-    `analyze ${PENDING} (${columnList(key)}, backfill_is_new)`,
-    `select count(*) filter (where backfill_is_new)::float8 as added, count(*) filter (where not backfill_is_new)::float8 as changed from ${PENDING}`,
-  ]);
-  const change: Change = { ...NO_CHANGE, ...(counted!.rows[0] as Pick<Change, 'added' | 'changed'>) };
-  if (change.added + change.changed === 0) return change;
-
-  const touched: Scope = (alias) =>
-    `${candidates(load)} and (${columnList(key, alias)}) in (select ${columnList(key)} from ${PENDING})`;
+  const updated = updatable(load, stage);
+  const scope = sharesKeys(load) ? everyRow : load.scope;
+  const matches = `${scope('t')} and ${sameKey('s', 't', key)}`;
+  const pairs = `select t.tableoid as rel, t.ctid as old_tid, s.ctid as new_tid from ${stage.sql} s join ${table.sql} t on ${matches}
+    where ${differs('s', 't', updated)} and (${wins})
+    ${inserts ? `union all select null, null, s.ctid from ${stage.sql} s where not exists (select from ${table.sql} t where ${matches})` : ''}`;
+  const write = { db, table, reactions, stage, scope, pairs, updated, stamp: stampOf(load) };
+  await db.execute(`analyze ${stage.sql} (${columnList(key)})`);
+  const changes = await decideChanges(write, stage.rows);
+  const { moved, leans } = sharesKeys(load) ? await traceOtherWindows(load, write, changes) : {};
   // An update answers for its own columns only: the application may be changing the others.
-  const undo = undoLogOf(
-    load,
-    storedColumns(table).filter(
-      (column) => inserts || stage.columns.includes(column) || column === loadIdColumn,
-    ),
+  const columns = storedColumns(table).filter(
+    (column) => inserts || stage.columns.includes(column) || column === loadIdColumn,
   );
-  if (change.changed > 0) {
-    if (undo) await db.execute(undo.removed(`${table.sql} t where ${touched('t')} for no key update of t`));
-    change.moved = await movedFrom(load, touched);
-  }
-  const stamp = stampOf(load);
-  const { into, values: inserted } = insertion(stage.columns, stamp);
-  const merged = await db.execute(
-    `merge into ${table.sql} t using ${PENDING} s on ${matches}
-     ${change.changed > 0 ? `when matched and not s.backfill_is_new and ${differs('s', 't', values)} then update set ${assignments(values, stamp)}` : ''}
-     ${change.added > 0 ? `when not matched and s.backfill_is_new then insert ${into} values (${inserted})` : ''}`,
-  );
-  if (merged < change.added + change.changed)
-    throw contended(`rows of ${table.name} kept changing, or a trigger kept them from being written`);
-  if (!undo) return change;
-  await db.execute(undo.keys(key, `${PENDING} t`));
-  const digest = await digestRows(db, table.sql, touched, undo.columns);
-  return { ...change, undo: undo.record({ key, scope: 'keys', everyColumn: inserts, whole: true, digest }) };
+  const undo = undoLogOf(load, columns)?.keyedBy(key) ?? null;
+  const written = writtenRows(write, changes);
+  const region: Scope = (alias) => `${scope(alias)} and ${keyAmong(key, written)(alias)}`;
+  const change = await applyChanges(write, changes, {
+    region,
+    undo,
+    repeatable: { key, removes: false, latestBy },
+  });
+  if (!undo || !change.undo) return { ...change, moved, leans };
+  await db.execute(undo.keys(`${written} t`));
+  return { ...change, moved, leans, undo: { ...change.undo, scope: 'keys', everyColumn: inserts } };
 }
 
-/** The stretch of other windows that lose a row to this one, since their readers go stale too. */
-async function movedFrom(load: Load, touched: Scope): Promise<Span | undefined> {
+/** Which other windows lose a row to this one, and which of their rows this one leaves in place of its own. */
+async function traceOtherWindows(
+  load: Load,
+  write: Write,
+  changes: Changes,
+): Promise<Pick<Change, 'moved' | 'leans'>> {
   const { db, table, grid, scope } = load;
-  if (!grid.axis || !grid.column || !sharesKeys(load)) return undefined;
-  const position = positionOf(grid.axis, field('t', { name: grid.column }));
-  const { lo, hi } = await db.row<{ lo: string | null; hi: string }>(
-    `select min(${position}) as lo, max(${position}) + 1 as hi from ${table.sql} t
-     where ${touched('t')} and not (${scope('t')}) and abs(${position}) < 'infinity'`,
+  const key = namedKey(load);
+  const position =
+    grid.axis && grid.column ? positionOf(grid.axis, field('t', { name: grid.column })) : 'null::numeric';
+  const isMoved = `c.new_tid is not null and not (${scope('t')}) and abs(${position}) < 'infinity'`;
+  const { lo, hi, leans } = await db.row<{ lo: string | null; hi: string; leans: string }>(
+    `select min(${position}) filter (where ${isMoved}) as lo, max(${position}) filter (where ${isMoved}) + 1 as hi,
+       ${keyMask('t', key, 'c.new_tid is null')} as leans
+     from ${write.stage.sql} s join ${table.sql} t on ${sameKey('s', 't', key)} left join ${changes.sql} c on c.new_tid = s.ctid
+     where ${tableTellsWindow(load, write.stage) ? `(${scope('t')}) is not true` : 'true'}`,
   );
-  return lo === null ? undefined : { lo: BigInt(lo), hi: BigInt(hi) };
+  return { moved: lo === null ? undefined : { lo: BigInt(lo), hi: BigInt(hi) }, leans };
+}
+
+/** Whether the table's rows tell which window they came from. */
+export function tableTellsWindow(load: Load, stage: StagedRows): boolean {
+  return placesRows(load, stage) && !onlySelectsInput(load.grid, load.window);
 }

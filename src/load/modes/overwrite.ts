@@ -3,10 +3,10 @@ import { NO_CHANGE, type Change } from '../../ledger/receipts';
 import { storedColumns } from '../../postgres/table';
 import { count } from '../../text';
 import { compare } from '../diff';
-import { stampOf } from '../insertion';
 import { namedKey, undoLogOf, type Load } from '../job';
 import { rewriteRows, type Rewrite } from '../rewrite';
 import type { StagedRows } from '../stage';
+import { stampOf } from '../write/statements';
 import { refuseKeysOfOtherWindows } from './clash';
 
 /** The window becomes exactly the stage, by a rewrite of the rows that differ. */
@@ -31,7 +31,7 @@ export async function overwrite(load: Load, stage: StagedRows): Promise<Change> 
 }
 
 export function rewriteOf(load: Load, stage: StagedRows): Rewrite {
-  const { db, table, scope } = load;
+  const { db, table, reactions, scope } = load;
   const undo = undoLogOf(load, storedColumns(table));
-  return { db, table, scope, stage, key: namedKey(load), stamp: stampOf(load), undo };
+  return { db, table, reactions, scope, stage, key: namedKey(load), stamp: stampOf(load), undo };
 }

@@ -1,5 +1,6 @@
 import { contended } from '../../ledger/fence';
 import type { Connection } from '../../postgres/connection';
+import { actsAsOwner } from '../../postgres/privileges';
 import type { Site } from './site';
 
 export interface IndexBlueprint {
@@ -27,20 +28,23 @@ export interface Blueprint {
   shape: string;
 }
 
-/** `replacesRows`: whether the site holds rows that some reader's snapshot may still see. */
-export async function readBlueprint(
-  db: Connection,
-  { parent, leaf }: Site,
-  replacesRows: boolean,
-): Promise<Blueprint> {
-  const [blueprint] = await db.rows<Blueprint>(BLUEPRINT, [
-    (leaf ?? parent).oid,
-    leaf !== null,
-    replacesRows,
-  ]);
+export async function readBlueprint(db: Connection, { parent, leaf, holder }: Site): Promise<Blueprint> {
+  const [blueprint] = await db.rows<Blueprint>(BLUEPRINT, [(leaf ?? parent).oid, leaf !== null, holder?.oid]);
   // Another run's swap may have dropped the leaf since the tree was read.
   if (!blueprint) throw contended(`the partitions of ${parent.sql} kept changing`);
   return blueprint;
+}
+
+/** Why rows must not be replaced by a swap, which cannot wait for the snapshots of other servers; null if they may. */
+export async function replicaObstacle(db: Connection): Promise<string | null> {
+  const { standby, aurora } = await db.row<{ standby: boolean; aurora: boolean | null }>(
+    `select exists (select from pg_replication_slots where slot_type = 'physical')
+         or exists (select from pg_stat_replication r where not exists (select from pg_replication_slots where active_pid = r.pid)) as standby,
+       has_function_privilege(to_regproc('aurora_replica_status'), 'execute') as aurora`,
+  );
+  // Aurora's readers share its storage, and are in neither view. A role that may not ask must assume some.
+  const readers = aurora ? (await db.execute('select from aurora_replica_status()')) > 1 : aurora === false;
+  return standby || readers ? 'the server has a standby, where a reader could see the window empty' : null;
 }
 
 /** An allowlist: whatever depends on the leaf and is not copied here rules the swap out. */
@@ -49,16 +53,15 @@ const OBSTACLE = `case
     or exists (select from pg_publication_rel where prrelid = any (family))
     or exists (select from pg_publication_namespace join pg_class p on p.relnamespace = pnnspid where p.oid = any (family))
     then 'the table is in a publication, whose subscribers would not see a swap'
+  when exists (select from pg_replication_slots where database = current_database() and plugin <> 'pgoutput')
+    then 'a logical replication slot decodes this database, and would not see a swap'
   when exists (select from pg_trigger where tgrelid = any (family) and not tgisinternal)
     or exists (select from pg_rewrite where ev_class = any (family))
     then 'the table has triggers or rules, which a swap would not fire'
   when exists (select from pg_constraint where contype = 'f' and confrelid = any (family))
     then 'a foreign key refers to the table'
-  when $3 and (exists (select from pg_replication_slots where slot_type = 'physical')
-    or exists (select from pg_stat_replication r where not exists (select from pg_replication_slots where active_pid = r.pid)))
-    then 'the server has a standby, where a reader could see the window empty'
-  when exists (select from pg_class p where p.oid = any (family) and not pg_has_role(p.relowner, 'usage'))
-    or not has_schema_privilege(c.relnamespace, 'create') or not has_schema_privilege(c.relowner, c.relnamespace, 'create')
+  when exists (select from pg_class p where (p.oid = any (family) or p.oid = $3) and not pg_has_role(p.relowner, 'usage'))
+    or not ${actsAsOwner('c')}
     then 'this role does not own the table, or may not create tables in its schema'
   when c.relkind = 'f' or c.relpersistence <> 'p' or c.reltablespace <> 0 or c.relreplident not in ('d', 'f')
     or c.relam not in (0, (select oid from pg_am where amname = 'heap'))

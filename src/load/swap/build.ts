@@ -1,13 +1,15 @@
 import { stageName } from '../../ledger/undo-data';
+import { keyValue, sameKey } from '../../postgres/keys';
 import { makePrivate } from '../../postgres/privileges';
-import { columnList, digestRows, everyRow, sameKey } from '../../postgres/rows';
+import { columnList, digestRows, everyRow, rowText } from '../../postgres/rows';
 import { identifier, literal } from '../../postgres/sql';
 import { storedColumns, type Column } from '../../postgres/table';
 import { placingColumns } from '../../windows/window';
 import { LIKE_OPTIONS } from '../create-partitions';
-import { insertion, stampOf } from '../insertion';
 import { namedKey, type Load } from '../job';
+import { pairingKey } from '../rewrite';
 import type { StagedRows } from '../stage';
+import { insertion, stampOf } from '../write/statements';
 import type { Blueprint } from './blueprint';
 import type { Site } from './site';
 
@@ -86,7 +88,7 @@ async function fill(
   sql: string,
 ): Promise<string | null> {
   const { db, table, scope } = load;
-  const key = namedKey(load);
+  const key = pairingKey({ table, stage, key: namedKey(load) });
   const others = unsupplied(load, stage);
   const stamp = stampOf(load);
   // A copied identity column would count from 1 again, so new rows draw from the parent's sequence.
@@ -99,20 +101,25 @@ async function fill(
     const { into, values } = insertion([...stage.columns, ...columns], stamp);
     return db.execute(`insert into ${sql} ${into} select ${values} from (${rows}) s`);
   };
-  const fresh = `select ${[columnList(stage.columns, 's'), ...nextIds].join(', ')} from ${stage.sql} s`;
-  if (present === 0 || key.length === 0 || others.length === 0) {
-    await insert(identities, fresh);
+  const supplied = columnList(stage.columns, 's');
+  const fresh = (from: string): string => `select ${[supplied, ...nextIds].join(', ')} from ${from}`;
+  if (present === 0 || others.length === 0) {
+    await insert(identities, fresh(`${stage.sql} s`));
     return null;
   }
-  const carriedFrom = await digestRows(db, site.holder!.sql, scope, storedColumns(table));
-  const old = `(select distinct on (${columnList(key)}) * from ${site.holder!.sql} t where ${scope('t')}) t`;
+  const holder = site.holder!;
+  const carriedFrom = await digestRows(db, holder.sql, scope, storedColumns(table));
+  // Rows pair up as in a rewrite: by the key, or else copy by copy where they are equal.
+  const identity = (alias: string): string =>
+    key.length > 0 ? key.map((column) => keyValue(alias, column)).join(', ') : rowText(alias, stage.columns);
+  const numbered = (from: string): string =>
+    `(select *, row_number() over (partition by ${identity('t')}) as backfill_copy from ${from})`;
+  const [olds, news] = [numbered(`${holder.sql} t where ${scope('t')}`), numbered(`${stage.sql} t`)];
+  const paired = `${key.length > 0 ? sameKey('s', 't', key) : `${identity('s')} = ${identity('t')}`} and s.backfill_copy = t.backfill_copy`;
   await insert(
     others,
-    `select ${columnList(stage.columns, 's')}, ${columnList(others, 't')} from ${stage.sql} s join ${old} on ${sameKey('s', 't', key)}`,
+    `select ${supplied}, ${columnList(others, 't')} from ${news} s join ${olds} t on ${paired}`,
   );
-  await insert(
-    identities,
-    `${fresh} where not exists (select from ${sql} t where ${sameKey('s', 't', key)})`,
-  );
+  await insert(identities, fresh(`${news} s where not exists (select from ${olds} t where ${paired})`));
   return carriedFrom;
 }

@@ -9,7 +9,7 @@ import { identifier } from '../../postgres/sql';
 import { storedColumns } from '../../postgres/table';
 import { namedKey, undoLogOf, type Load } from '../job';
 import { freeName } from '../partitions';
-import { readBlueprint } from './blueprint';
+import { readBlueprint, replicaObstacle } from './blueprint';
 import { BOUNDS_CHECK, type Built } from './build';
 import { findSite } from './site';
 
@@ -40,7 +40,7 @@ export async function exchange(load: Load, built: Built): Promise<Change> {
     `alter table ${sql} drop constraint ${BOUNDS_CHECK}`,
   ]);
   const log = undoLogOf(load, storedColumns(table));
-  const undo = log?.record({ key: namedKey(load), whole: true, partition, digest: built.digest! });
+  const undo = log?.keyedBy(namedKey(load)).record({ whole: true, partition, digest: built.digest! });
   return { added: built.rows, changed: 0, removed: built.present, undo };
 }
 
@@ -59,8 +59,13 @@ async function lockSite(load: Load, { site, blueprint, present, carriedFrom }: B
   );
   const current = findSite(load, await readPartitionTree(db, table));
   const unmoved = typeof current !== 'string' && current.holder?.oid === site.holder?.oid;
-  const strays = !site.leaf && site.holder ? await countRows(db, site.holder.sql, scope) : 0;
-  if (!unmoved || strays > 0 || !isDeepStrictEqual(await readBlueprint(db, site, present > 0), blueprint)) {
+  const strays = present === 0 && site.holder ? await countRows(db, site.holder.sql, scope) : 0;
+  if (
+    !unmoved ||
+    strays > 0 ||
+    (present > 0 && (await replicaObstacle(db))) ||
+    !isDeepStrictEqual(await readBlueprint(db, site), blueprint)
+  ) {
     throw contended(`${table.name} kept changing while a partition was built`);
   }
 }

@@ -1,3 +1,4 @@
+import { hasSpellings } from '../../postgres/keys';
 import type { Partition } from '../../postgres/partition-tree';
 import { overlap, placingColumns, type Span } from '../../windows/window';
 import type { Work } from '../job';
@@ -31,6 +32,8 @@ export function findSite(work: Work, tree: Partition | null): Site | string {
       byKey ? values?.includes(window.key) : span && overlap(span, window.span!),
     );
     if (!child) {
+      // Another spelling of the key may have a partition, which only the database can tell.
+      if (byKey && hasSpellings(split.column)) return NO_PARENT_YET;
       const gap = byKey ? listGap(parent, window.key) : rangeGap(work, parent, window.span!.lo);
       if (!gap || (!byKey && !sameSpan(gap.span, window.span))) return MISMATCH;
       if (parent.children.some(({ partitionBy }) => partitionBy))

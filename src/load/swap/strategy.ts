@@ -5,7 +5,7 @@ import { peek } from '../../postgres/transaction';
 import { changedShare, compare, SMALL_WINDOW } from '../diff';
 import type { Work } from '../job';
 import type { StagedRows } from '../stage';
-import { readBlueprint } from './blueprint';
+import { readBlueprint, replicaObstacle } from './blueprint';
 import { unsupplied, type SwapPlan } from './build';
 import { findSite, NO_PARENT_YET } from './site';
 
@@ -48,12 +48,14 @@ async function weighSwap(work: Work, stage: StagedRows): Promise<Choice> {
   };
   const site = findSite(work, table.partitioned ? await readPartitionTree(db, table) : null);
   if (typeof site === 'string') return site === NO_PARENT_YET ? rewrite(site) : ruledOut(site);
+  const blueprint = await readBlueprint(db, site);
+  if (blueprint.obstacle) return ruledOut(blueprint.obstacle);
   // Reading the partition itself keeps this look out of the way of other windows' swaps.
   const sides = { db, table: { ...table, sql: site.holder?.sql ?? table.sql }, scope, stage };
   const present = site.holder ? await countRows(db, sides.table.sql, scope) : 0;
   if (present > 0 && !site.leaf) return ruledOut("the window's rows are in the DEFAULT partition");
-  const blueprint = await readBlueprint(db, site, present > 0);
-  if (blueprint.obstacle) return ruledOut(blueprint.obstacle);
+  const replicas = present > 0 && (await replicaObstacle(db));
+  if (replicas) return ruledOut(replicas);
   if (stage.rows === 0) return rewrite('the source is empty');
   const swap = (reason: string): Choice => ({ swap: { site, blueprint, present }, reason });
   if (forced)

@@ -1,16 +1,9 @@
 import { BackfillError } from '../../errors';
+import { keyValue } from '../../postgres/keys';
 import { field, rowText } from '../../postgres/rows';
 import { requireColumn, storedColumns, type Column, type Table } from '../../postgres/table';
 import type { Grid } from '../../windows/window';
 import { isPlaced } from '../scope';
-
-const WITH_EQUALITY =
-  /^(bool|int[248]|float[48]|numeric|text|varchar|bpchar|citext|name|uuid|bytea|date|time|timetz|timestamp|timestamptz|interval|inet|cidr|jsonb)$/;
-
-/** Whether the column's own `=` can sort and hash. That of json, xml or point cannot. */
-export function hasEquality({ typeName, category }: Column): boolean {
-  return category === 'E' || WITH_EQUALITY.test(typeName);
-}
 
 /** What makes two rows of one window duplicates, as SQL about a row `t`. */
 export interface Identity {
@@ -49,9 +42,7 @@ export function identityOf(
       content,
     };
 
-  const keyValues = key.map((column) =>
-    hasEquality(column) ? field('t', column) : `(${field('t', column)}::text collate "C")`,
-  );
+  const keyValues = key.map((column) => keyValue('t', column));
   const hasNullKey = `(${keyValues.map((value) => `${value} is null`).join(' or ')})`;
   const nullKeyContent = `case when ${hasNullKey} then ${content} end`;
   const values = [

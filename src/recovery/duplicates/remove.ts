@@ -1,8 +1,9 @@
 import { contended } from '../../ledger/fence';
 import { NO_CHANGE, type Publication, type Slot } from '../../ledger/receipts';
 import { UndoLog } from '../../ledger/undo-data';
-import { refuseCascade } from '../../load/cascade';
-import { columnList, digestRows } from '../../postgres/rows';
+import { applyChanges } from '../../load/write/apply';
+import { decideChanges, keptChanging } from '../../load/write/changes';
+import { readReactions } from '../../postgres/reactions';
 import { requireTable, storedColumns } from '../../postgres/table';
 import { rowsOf } from '../scope';
 import type { Subject } from './subject';
@@ -18,7 +19,7 @@ const REPEATED = 'pg_temp.backfill_repeated';
  * Removes one window's surplus rows. Call it inside a publish.
  *
  * 1. Lock the rows that go and those that stand in for them, so that no one deletes the latter meanwhile.
- * 2. Delete, and save the rows in the same statement.
+ * 2. Save them and delete them.
  * 3. Count again: as many rows are gone as were chosen, and no key.
  */
 export async function removeSurplus(subject: Subject, rule: Rule, slot: Slot): Promise<Removal> {
@@ -34,22 +35,31 @@ export async function removeSurplus(subject: Subject, rule: Rule, slot: Slot): P
      from ${REPEATED}`,
   ]);
   const { doomed, locked } = counted!.rows[0] as { doomed: number; locked: boolean };
-  if (!locked) throw contended(`rows of ${table.name} kept changing`);
+  if (!locked) throw keptChanging(table);
   if (doomed === 0) return { ...NO_CHANGE, ...before };
 
-  await refuseCascade(db, table, `select rel, tid from ${REPEATED} where doomed`);
   // Read again, or a column that was added since the repair began would go unsaved.
-  const columns = storedColumns(await requireTable(db, table.sql));
-  const log = new UndoLog(slot, columns);
-  const removed = await db.execute(
-    `with gone as (delete from ${table.sql} t using ${REPEATED} r where ${isListed} and r.doomed returning ${columnList(columns, 't')})
-     ${log.removed('gone t')}`,
-  );
+  const current = await requireTable(db, table.sql);
+  const write = {
+    db,
+    table: current,
+    reactions: await readReactions(db, current),
+    scope,
+    stage: { sql: REPEATED, columns: [], rows: 0 },
+    pairs: `select rel, tid as old_tid, null::tid as new_tid from ${REPEATED} where doomed`,
+    updated: [],
+    stamp: null,
+  };
+  const undo = new UndoLog(slot, storedColumns(current));
+  const change = await applyChanges(write, await decideChanges(write, doomed), {
+    region: scope,
+    undo,
+    repeatable: null,
+  });
   const after = await countKeys(subject, scope('t'));
-  if (removed !== doomed || after.keys < before.keys)
+  if (after.keys < before.keys)
     throw contended(`rows of ${table.name} kept changing, or a trigger changed which were removed`);
-  const digest = await digestRows(db, table.sql, scope, columns);
-  return { ...NO_CHANGE, ...after, removed, undo: log.record({ key: [], whole: false, digest }) };
+  return { ...change, ...after };
 }
 
 function countKeys({ db, table, identity }: Subject, scope: string): Promise<{ rows: number; keys: number }> {

@@ -7,7 +7,6 @@ import { IdRuler } from '../../windows/id-ruler';
 import { TimeRuler } from '../../windows/time-ruler';
 import { widen, type Axis, type Grid, type Ruler, type Span } from '../../windows/window';
 import { isTimeZone } from '../../windows/zone';
-import { hasEquality } from './identity';
 
 export interface SlicingRequest {
   column: string;
@@ -58,7 +57,7 @@ export function slicingOf(table: Table, request: SlicingRequest): Slicing {
     return slicing('id', new IdRuler(BigInt(every!), 0n), BigInt(every!));
   }
   if (!axis) {
-    if (!hasEquality(column)) throw badInput(`${subject}; name a column of dates, ids or names`);
+    if (!column.equals) throw badInput(`${subject}; name a column of dates, ids or names`);
     if (every !== undefined)
       throw badInput(`${subject}, so each of its values is a window; leave out --every`);
     return slicing(null, null);

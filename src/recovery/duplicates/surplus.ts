@@ -3,7 +3,6 @@ import { field, rowText } from '../../postgres/rows';
 import { literal } from '../../postgres/sql';
 import { storedColumns } from '../../postgres/table';
 import { names } from '../../text';
-import { hasEquality } from './identity';
 import type { Subject } from './subject';
 
 /** Which of a key's rows a repair removes. Exactly one is set. */
@@ -59,7 +58,7 @@ function verdict(subject: Subject, { dropLoad }: Rule, sameKey: string): { doome
     return { doomed: `${ofLoad} and (bool_or(not ${ofLoad}) over (${sameKey}) or ${isCopy})` };
   }
   if (!latestColumn) return { doomed: isCopy };
-  if (!hasEquality(latestColumn)) {
+  if (!latestColumn.equals) {
     throw new BackfillError(
       'bad_input',
       `--keep-latest ${names([latestColumn.name])} is of type ${latestColumn.type}, which has no order; name a time or a number`,

@@ -29,3 +29,11 @@ export async function changedSince(
     `${found}, ${writer.overlaps ? '' : 'perhaps '}by ${writer.kind} ${id}; undo that first, or load the window again`,
   );
 }
+
+export function unavailable(cause: string): BackfillError {
+  return new BackfillError('undo_unavailable', `${cause}; load the window again with the former logic`);
+}
+
+export function expired(): BackfillError {
+  return unavailable('its former rows have expired (target.undoFor)');
+}

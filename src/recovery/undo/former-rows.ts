@@ -1,11 +1,14 @@
 import type { Write } from '../../ledger/reversals';
 import { undoTable, type UndoRecord } from '../../ledger/undo-data';
 import { createStage, type StagedRows } from '../../load/stage';
+import type { Image } from '../../load/write/image';
 import type { Connection } from '../../postgres/connection';
-import { columnList, field, rowHash, type Scope } from '../../postgres/rows';
+import { keyAmong } from '../../postgres/keys';
+import { field, rowHash, type Scope } from '../../postgres/rows';
 import { identifier } from '../../postgres/sql';
 import type { Column, Table } from '../../postgres/table';
-import { placingColumns } from '../../windows/window';
+import { sum } from '../../sum';
+import { onlySelectsInput, placingColumns } from '../../windows/window';
 import { rowsOf } from '../scope';
 
 /** A write that can be undone, with the columns that its record names as they are today. */
@@ -18,8 +21,6 @@ export interface Reversal extends Write {
 }
 
 export const KEYS = 'pg_temp.backfill_keys';
-const STAGE = 'pg_temp.backfill_stage';
-
 /** The rows that the write answers for. Call it once in a transaction. */
 export async function openScope(reversal: Reversal): Promise<Scope> {
   const { db, step, window, undo, key } = reversal;
@@ -31,49 +32,71 @@ export async function openScope(reversal: Reversal): Promise<Scope> {
     `analyze ${KEYS}`,
   ]);
   // Where the key fixes the window, saying so lets the planner skip the other partitions.
-  const fixed = placingColumns(step.grid).every((name) => undo.key.includes(name));
-  return (alias) =>
-    `${fixed ? inWindow(alias) : 'true'} and (${columnList(key, alias)}) in (select ${columnList(key)} from ${KEYS})`;
+  const fixed = fixesWindow(reversal);
+  return (alias) => `${fixed ? inWindow(alias) : 'true'} and ${keyAmong(key, KEYS)(alias)}`;
 }
 
-/** Stages the rows in scope as they were before the write. */
-export async function stageFormerRows(reversal: Reversal, scope: Scope): Promise<StagedRows> {
+/** Whether a row's key tells its window, so that no other window can have supplied it. */
+export function fixesWindow({ step: { grid }, window, undo }: Reversal): boolean {
+  return !onlySelectsInput(grid, window) && placingColumns(grid).every((name) => undo.key.includes(name));
+}
+
+/** Stages the rows that the write replaced. */
+export async function stageFormerRows(reversal: Reversal): Promise<StagedRows> {
   const { db, undo, columns } = reversal;
+  const sql = db.temporary('former');
   const sources = [
-    ...(undo.whole ? [] : [untouchedRows(reversal, scope)]),
     entries(reversal, 'removed', columns),
     ...(undo.partition ? [retainedRows(undo.partition, columns)] : []),
   ];
-  await db.execute(createStage(STAGE, columns));
-  let rows = 0;
-  for (const source of sources) rows += await db.execute(`insert into ${STAGE} ${source}`);
-  return { sql: STAGE, columns, rows };
+  const [, ...filled] = await db.batch([
+    createStage(sql, columns),
+    ...sources.map((source) => `insert into ${sql} ${source}`),
+  ]);
+  return { sql, columns, rows: sum(filled, ({ rowCount }) => rowCount!) };
 }
 
-/** Repeats are counted: of three equal rows, one of which the write added, two remain. */
-function untouchedRows({ table, step, ordinal, columns }: Reversal, scope: Scope): string {
-  const hash = rowHash('t', columns);
-  const values = columns.map((column, index) => `${field('t', column)} as v${index}`).join(', ');
-  return `
-    select ${columns.map((_, index) => `v${index}`).join(', ')}
-    from (select ${values}, ${hash} as hash, row_number() over (partition by ${hash}) as copy from ${table.sql} t where ${scope('t')}) present
-    left join (select data[1]::int8 as hash, count(*) as copies from ${undoTable(step)}
-               where ordinal = ${ordinal} and entry = 'added' group by 1) added using (hash)
-    where copy > coalesce(copies, 0)`;
+/** The rows that the write left, among those of `held`, going by their values in `compared`. Null if one of them is gone. */
+export async function findWrittenRows(
+  reversal: Reversal,
+  held: Image,
+  compared: readonly Column[],
+): Promise<Image | null> {
+  const { db, step, ordinal, undo, columns } = reversal;
+  if (undo.whole) return held;
+  const [values, sql] = [db.temporary('values'), db.temporary('written')];
+  if (undo.inFull)
+    await db.batch([
+      createStage(values, columns),
+      `insert into ${values} ${entries(reversal, 'written', columns)}`,
+    ]);
+  const hashes = undo.inFull
+    ? `select ${rowHash('t', compared)} as hash from ${values} t`
+    : `select data[1]::int8 as hash from ${undoTable(step)} where ordinal = ${ordinal} and entry = 'added'`;
+  // Repeats are counted: of three equal rows, one of which the write added, two remain.
+  const [found, wanted] = await db.batch([
+    `create temp table ${sql} on commit drop as select backfill_rel, backfill_tid from (
+       select *, row_number() over (partition by hash order by backfill_rel desc, backfill_tid desc) as copy
+       from (select backfill_rel, backfill_tid, ${rowHash('t', compared)} as hash from ${held.sql} t) t) t
+     join (select hash, count(*) as copies from (${hashes}) h group by 1) h using (hash) where copy <= copies`,
+    `select count(*)::float8 as rows from (${hashes}) h`,
+    `analyze ${sql}`,
+  ]);
+  const { rows } = wanted!.rows[0] as { rows: number };
+  return found!.rowCount === rows ? { sql, rows } : null;
 }
 
-function entries({ step, ordinal }: Reversal, entry: 'key' | 'removed', columns: readonly Column[]): string {
-  const values = columns.map((column, index) => fromText(`data[${index + 1}]`, column));
+function entries(
+  { step, ordinal }: Reversal,
+  entry: 'key' | 'removed' | 'written',
+  columns: readonly Column[],
+): string {
+  const values = columns.map((column, index) => `data[${index + 1}]::${column.castType}`);
   return `select ${values.join(', ')} from ${undoTable(step)} where ordinal = ${ordinal} and entry = '${entry}'`;
 }
 
 /** By way of text, because an ALTER TABLE since the swap has passed the retained partition by. */
 function retainedRows(partition: string, columns: readonly Column[]): string {
-  const values = columns.map((column) => fromText(`${field('t', column)}::text`, column));
+  const values = columns.map((column) => `${field('t', column)}::text::${column.castType}`);
   return `select ${values.join(', ')} from ${identifier('_backfill', partition)} t`;
-}
-
-/** A cast to varchar(3) would cut a value short without a word, where the INSERT's own cast fails. */
-function fromText(text: string, { category, type }: Column): string {
-  return category === 'S' ? text : `${text}::${type}`;
 }

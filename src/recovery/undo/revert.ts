@@ -1,15 +1,27 @@
-import { contended } from '../../ledger/fence';
-import { NO_CHANGE, type Change, type Publication, type Slot } from '../../ledger/receipts';
-import { isReverted, restoreState, type Write } from '../../ledger/reversals';
+import { NO_CHANGE, type Publication, type Slot } from '../../ledger/receipts';
+import {
+  disturbLaterLoads,
+  findLaterWriter,
+  hasExpired,
+  isReverted,
+  keyMask,
+  readResetColumns,
+  restoreState,
+  type Write,
+} from '../../ledger/reversals';
+import { Suppliers } from '../../ledger/suppliers';
 import { UndoLog, type UndoRecord } from '../../ledger/undo-data';
-import { rewriteRows, type Rewrite } from '../../load/rewrite';
+import { rewriteRows } from '../../load/rewrite';
+import { keptChanging } from '../../load/write/changes';
+import { imageOf, placesIn, type Image } from '../../load/write/image';
 import type { Connection } from '../../postgres/connection';
 import { serverError, sqlState, UNIQUE_VIOLATION } from '../../postgres/errors';
-import { columnNames, digestRows, everyRow } from '../../postgres/rows';
+import { mayAlterWrites, readReactions } from '../../postgres/reactions';
+import { columnNames, digestRows, everyRow, rowsInDigest, type Scope } from '../../postgres/rows';
 import { requireTable, storedColumns, type Column, type Table } from '../../postgres/table';
 import { names } from '../../text';
-import { changedSince, conflict } from './conflict';
-import { KEYS, openScope, stageFormerRows, type Reversal } from './former-rows';
+import { changedSince, conflict, expired } from './conflict';
+import { findWrittenRows, fixesWindow, KEYS, openScope, stageFormerRows, type Reversal } from './former-rows';
 
 export interface Revert {
   db: Connection;
@@ -24,44 +36,94 @@ export interface Revert {
 /**
  * Puts one window back. Call it inside a publish.
  *
- * 1. Lock the rows, and make sure that they are still those that were written.
- * 2. Stage what was there before.
- * 3. Write the differences, which saves undo data for this undo.
+ * 1. Lock the rows, and find those that the write left.
+ * 2. Replace them by those that it replaced, which saves undo data for this undo.
+ * 3. Put the ledger's view of the windows back.
  */
 export async function revertWindow(revert: Revert): Promise<Publication & { previous?: unknown }> {
   const { db, write, pipeline, slot } = revert;
+  if (await isReverted(db, write)) return { ...NO_CHANGE, rows: 0, kept: true };
+  if (await hasExpired(db, write.step)) throw expired();
   const reversal = await resolve(revert);
   const { table, undo, columns, key } = reversal;
-  const scope = await openScope(reversal);
-  const locked = `(select * from ${table.sql} t where ${scope('t')} for no key update of t)`;
-  const digest = await digestRows(db, locked, everyRow, columns);
-  if (digest !== undo.digest) {
-    if (await isReverted(db, write)) return { ...NO_CHANGE, rows: 0, kept: true };
-    throw await changedSince(reversal, rowsIn(digest), rowsIn(undo.digest));
-  }
+  const among = await openScope(reversal);
+  const held = await imageOf(reversal, among, true);
+  const written = await requireWrittenRows(reversal, held);
 
-  const stage = await stageFormerRows(reversal, scope);
-  const log = new UndoLog(slot, undo.everyColumn ? storedColumns(table) : columns);
-  const newColumns = log.columns.filter((column) => !columns.includes(column));
-  const rewrite = { db, table, scope, stage, key, stamp: null, undo: log };
-  const change = await putBack(rewrite, undo.everyColumn && newColumns.length === 0);
-  // Row locks keep out no INSERT. One that came before the rewrite or after it shows in these counts.
-  const found = stage.rows - change.added + change.removed;
-  if (found !== rowsIn(digest) || (change.undo && rowsIn(change.undo.digest) !== stage.rows))
-    throw contended(`rows of ${table.name} kept changing`);
-
+  const stage = await stageFormerRows(reversal);
+  const log = new UndoLog(slot, undo.everyColumn ? storedColumns(table) : columns, key);
+  const reactions = await readReactions(db, table);
+  const scope: Scope = (alias) =>
+    `${among(alias)} and (${alias}.tableoid, ${alias}.ctid) in (${placesIn(written)})`;
+  const change = await rewriteRows({
+    db,
+    table,
+    reactions,
+    scope,
+    among,
+    stage,
+    key,
+    stamp: null,
+    undo: log,
+  }).catch((error: unknown) => Promise.reject(asConflict(table, error)));
+  const rows = held.rows - written.rows + stage.rows;
+  // Row locks keep out no INSERT, and one that came meanwhile is a change like any other.
+  if (change.undo && !undo.shared && !mayAlterWrites(reactions) && rowsInDigest(change.undo.digest) !== rows)
+    throw keptChanging(table);
   if (change.undo && undo.scope === 'keys') {
-    await db.execute(log.keys(key, `${KEYS} t`));
+    await db.execute(log.keys(`${KEYS} t`));
     change.undo = { ...change.undo, scope: 'keys', key: undo.key, everyColumn: undo.everyColumn };
   }
+
+  const newColumns = log.columns.filter((column) => !columns.includes(column));
   const defaults = `${names(columnNames(newColumns))} came later, so rows that were inserted again have the default there`;
   return {
     ...change,
-    rows: stage.rows,
+    rows,
     moved: write.moved ?? undefined,
-    warnings: newColumns.length > 0 && change.added > 0 ? [defaults] : [],
-    previous: pipeline === null ? undefined : await restoreState(db, write, pipeline),
+    warnings: [...(change.warnings ?? []), ...(newColumns.length > 0 && change.added > 0 ? [defaults] : [])],
+    previous: await rewindLedger(reversal, pipeline, held, among),
   };
+}
+
+/** Refuses if the rows have changed since, other than by a window's other writers or by the triggers that an undo fired. */
+async function requireWrittenRows(reversal: Reversal, held: Image): Promise<Image> {
+  const { db, undo, columns } = reversal;
+  const intact = (await digestRows(db, held.sql, everyRow, columns)) === undo.digest;
+  const reset = intact || !undo.inFull ? [] : await readResetColumns(db, reversal);
+  const tolerable =
+    intact ||
+    (undo.shared
+      ? !(await findLaterWriter(db, reversal))?.overlaps
+      : reset.length > 0 && held.rows === rowsInDigest(undo.digest));
+  const compared = columns.filter(({ name }) => !reset.includes(name));
+  const written = tolerable && compared.length > 0 && (await findWrittenRows(reversal, held, compared));
+  if (written) return written;
+  throw await changedSince(reversal, held.rows, rowsInDigest(undo.digest));
+}
+
+/** Returns the state of the pipeline's window that this replaces. */
+async function rewindLedger(
+  reversal: Reversal,
+  pipeline: string | null,
+  held: Image,
+  among: Scope,
+): Promise<unknown> {
+  const { db, table, step, window, undo, key } = reversal;
+  const sharesKeys = undo.scope === 'keys' && !fixesWindow(reversal);
+  const mask = sharesKeys
+    ? (await db.row<{ mask: string }>(`select ${keyMask('t', key)} as mask from ${held.sql} t`)).mask
+    : null;
+  await disturbLaterLoads(db, reversal, pipeline, mask);
+  if (pipeline === null) return undefined;
+  const replaced = await restoreState(db, reversal, pipeline);
+  if (undo.scope === 'keys')
+    await db.execute(
+      new Suppliers({ step: { ...step, pipeline }, window }, key).rewind(
+        `${table.sql} t where ${among('t')}`,
+      ),
+    );
+  return replaced;
 }
 
 async function resolve({ db, table: planned, write }: Revert): Promise<Reversal> {
@@ -78,31 +140,17 @@ async function resolve({ db, table: planned, write }: Revert): Promise<Reversal>
   return { ...write, db, table, columns: write.undo.columns.map(column), key: write.undo.key.map(column) };
 }
 
-/** `replaceable`: a row can be deleted and inserted again without losing a value. */
-async function putBack(rewrite: Rewrite, replaceable: boolean): Promise<Change> {
-  const { db, table, stage } = rewrite;
-  await db.execute('savepoint put_back');
-  try {
-    return await rewriteRows(rewrite);
-  } catch (error) {
-    if (serverError(error)?.routine === 'ExecFindPartition') {
-      throw conflict(
-        `the partition of ${table.name} that held its former rows has been dropped or detached since; create it, and undo again`,
-        error,
-      );
-    }
-    if (sqlState(error) !== UNIQUE_VIOLATION) throw error;
-    if (!replaceable)
-      throw conflict(
+function asConflict(table: Table, error: unknown): Error {
+  if (serverError(error)?.routine === 'ExecFindPartition') {
+    return conflict(
+      `the partition of ${table.name} that held its former rows has been dropped or detached since; create it, and undo again`,
+      error,
+    );
+  }
+  return sqlState(error) === UNIQUE_VIOLATION
+    ? conflict(
         'a unique value of its former rows now belongs to another row; change that row, and undo again',
         error,
-      );
-    // Two rows that traded a unique value cannot trade it back in place. With every column as the key, none pair up.
-    await db.execute('rollback to put_back');
-    return putBack({ ...rewrite, key: stage.columns }, false);
-  }
-}
-
-function rowsIn(digest: string): number {
-  return Number(digest.split(':')[0]);
+      )
+    : (error as Error);
 }

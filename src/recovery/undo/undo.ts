@@ -1,6 +1,6 @@
 import { BackfillError } from '../../errors';
 import { hasLedger } from '../../ledger/migrate';
-import { prune } from '../../ledger/prune';
+import { outwaitPrunes, prune } from '../../ledger/prune';
 import {
   hasExpired,
   readOriginalSteps,
@@ -8,14 +8,14 @@ import {
   type UndoInput,
   type Write,
 } from '../../ledger/reversals';
-import { fenceRun, findRun, recordOutcome, type Run } from '../../ledger/runs';
+import { abandonRun, findRun, type Run } from '../../ledger/runs';
 import type { Step } from '../../ledger/steps';
 import type { RecordedFailure } from '../../ledger/summary';
 import type { Connection } from '../../postgres/connection';
 import { findTable, type Table } from '../../postgres/table';
 import { names } from '../../text';
 import { Operation } from '../operation';
-import { conflict } from './conflict';
+import { conflict, expired, unavailable } from './conflict';
 import { revertWindow, type Revert } from './revert';
 
 export interface UndoOptions {
@@ -57,6 +57,7 @@ export async function undoRun(db: Connection, id: string, options: UndoOptions =
   if (tables.size > 0) {
     const input: UndoInput = { loadId: undone.loadId };
     const operation = await Operation.open(db, { kind: 'undo', subject: undone.runId, input });
+    await outwaitPrunes(db);
     result.runId = operation.run.runId;
     options.onStart?.(result.runId);
     await revertAll(operation, await planReverts(db, operation, undone, writes, tables), result);
@@ -82,18 +83,15 @@ async function requireClosedRun(db: Connection, id: string, cancel: boolean): Pr
       `run ${run.runId} is still running, or was terminated; wait for it, or add --cancel to stop it first`,
     );
   }
-  await fenceRun(db, run.run);
-  await recordOutcome(db, run.run, 'cancelled');
+  await abandonRun(db, run.run);
   return run;
 }
 
 /** The step's table under its present name, or why none of the step can be undone. */
 async function tableToRestore(db: Connection, step: Step): Promise<Table | BackfillError> {
-  const unavailable = (cause: string): BackfillError =>
-    new BackfillError('undo_unavailable', `${cause}; load the window again with the former logic`);
   if (step.undoForMs === 0)
     return unavailable('its former rows were not kept, because target.undoFor is false');
-  if (await hasExpired(db, step)) return unavailable('its former rows have expired (target.undoFor)');
+  if (await hasExpired(db, step)) return expired();
   const [found] = await db.rows<{ name: string }>(
     'select oid::regclass::text as name from pg_class where oid = $1',
     [step.target],

@@ -5,8 +5,8 @@ import { stageRows, type Stage } from '../../load/stage';
 import { sqlState } from '../../postgres/errors';
 import { identifier } from '../../postgres/sql';
 import { requireColumn } from '../../postgres/table';
-import { insertIntoStage } from '../../sources/sql/insert';
 import { columnFor, type Source, type SourceColumn } from '../../sources/source';
+import { insertIntoStage } from '../../sources/sql/insert';
 import { fault, probe, type Finding } from './finding';
 
 const QUERY_CANCELED = '57014';

@@ -14,7 +14,13 @@ import { sampleReading } from '../target-table';
 import { checkColumns } from './columns';
 import { fault, probe, warning, type Finding } from './finding';
 import { checkIndexes } from './indexes';
-import { checkServer, checkTablePrivileges } from './privileges';
+import {
+  checkChildPrivileges,
+  checkSequencePrivileges,
+  checkServer,
+  checkTablePrivileges,
+} from './privileges';
+import { checkReactions, checkRivals } from './table';
 
 /** What concerns all pipelines alike. */
 export async function checkDatabase(db: Connection): Promise<Finding[]> {
@@ -32,8 +38,11 @@ export function checkPipeline(db: Connection, project: Project, pipeline: Pipeli
     const { window } = sampleReading(db, pipeline, table, asOf);
     const work = { ...workOf(db, await prepareJob(db, pipeline), window, asOf), anyKey: true };
     const findings = warnings.map(warning);
-    for (const test of TESTS) findings.push(...(await probe(db, () => test(work))));
-    return findings;
+    for (const test of TESTS) findings.push(...(await probe(db, () => test(work, project))));
+    // Several tests may trip over one fault.
+    return findings.filter(
+      ({ message }, index) => findings.findIndex((other) => other.message === message) === index,
+    );
   };
   return transaction(db, { timeZone: timeZoneOf(pipeline) }, async () => [
     ...(await probe(db, () => checkSchedule(pipeline))),
@@ -41,10 +50,14 @@ export function checkPipeline(db: Connection, project: Project, pipeline: Pipeli
   ]);
 }
 
-const TESTS: readonly ((work: Work) => Promise<Finding[]>)[] = [
+const TESTS: readonly ((work: Work, project: Project) => Promise<Finding[]>)[] = [
   checkWindows,
   checkColumns,
   checkTablePrivileges,
+  checkChildPrivileges,
+  checkSequencePrivileges,
+  checkReactions,
+  checkRivals,
   checkIndexes,
   checkUpstreamTables,
   checkThrottle,

@@ -1,12 +1,15 @@
 import type { Work } from '../../load/job';
 import type { Connection } from '../../postgres/connection';
-import { fault, warning, type Finding } from './finding';
+import { actsAsOwner } from '../../postgres/privileges';
+import { identifier } from '../../postgres/sql';
+import { names } from '../../text';
+import { fault, probe, warning, type Finding } from './finding';
 
 const NEEDED = {
-  overwrite: ['select', 'insert', 'update', 'delete'],
-  upsert: ['select', 'insert', 'update'],
-  update: ['select', 'update'],
-  append: ['select', 'insert'],
+  overwrite: { run: ['select', 'insert', 'update', 'delete'], undo: [] },
+  upsert: { run: ['select', 'insert', 'update'], undo: ['delete'] },
+  update: { run: ['select', 'update'], undo: [] },
+  append: { run: ['select', 'insert'], undo: ['update', 'delete'] },
 };
 
 interface Server {
@@ -55,21 +58,24 @@ export async function checkServer(db: Connection): Promise<Finding[]> {
 }
 
 export async function checkTablePrivileges({ db, table, pipeline }: Work): Promise<Finding[]> {
+  const { run, undo } = NEEDED[pipeline.target.mode];
   const { role, lacking, filtered, mayPartition } = await db.row<{
     role: string;
-    lacking: string | null;
+    lacking: string[];
     filtered: boolean;
     mayPartition: boolean;
   }>(
-    `select quote_ident(current_user) as role, row_security_active(oid) as filtered,
-       (select string_agg(privilege, ', ') from unnest($2::text[]) privilege where not has_table_privilege(c.oid, privilege)) as lacking,
-       pg_has_role(relowner, 'usage') and has_schema_privilege(relnamespace, 'create') as "mayPartition"
+    `select quote_ident(current_user) as role, row_security_active(oid) as filtered, ${actsAsOwner('c')} as "mayPartition",
+       to_json(array(select privilege from unnest($2::text[]) privilege where not has_table_privilege(c.oid, privilege))) as lacking
      from pg_class c where oid = $1`,
-    [table.oid, NEEDED[pipeline.target.mode]],
+    [table.oid, [...run, ...(pipeline.target.undoFor > 0 ? undo : [])]],
   );
+  const grant = `grant ${lacking.join(', ')} on ${table.name} to ${role}`;
   const findings = [
-    lacking !== null &&
-      fault(`this role lacks privileges on the table; grant ${lacking} on ${table.name} to ${role}`),
+    lacking.length > 0 &&
+      (lacking.some((privilege) => run.includes(privilege))
+        ? fault(`this role lacks privileges on the table; ${grant}`)
+        : warning(`this role can load the table, but could not undo a run; ${grant}`)),
     filtered &&
       fault(
         `row-level security hides rows of ${table.name} from this role, so windows would fail; give it BYPASSRLS`,
@@ -77,8 +83,42 @@ export async function checkTablePrivileges({ db, table, pipeline }: Work): Promi
     table.partitioned &&
       !mayPartition &&
       warning(
-        `this role cannot create or swap partitions of ${table.name}; create them ahead, or make it the owner, with CREATE on the schema`,
+        `this role cannot create or swap partitions of ${table.name}; create them ahead, or make it the owner, or a member that may SET ROLE to the owner, with CREATE on the schema for both`,
       ),
   ];
   return findings.filter((finding) => finding !== false);
+}
+
+/** Before a row goes or its key changes, a run or an undo looks for the children that would follow it. */
+export async function checkChildPrivileges({ db, table, reactions, pipeline }: Work): Promise<Finding[]> {
+  const { mode } = pipeline.target;
+  const findings: Finding[] = [];
+  for (const { name, child, columns, onDelete, onUpdate } of reactions.references) {
+    const byRun = (onDelete && mode === 'overwrite') || (onUpdate === 'resets' && mode !== 'append');
+    if (!byRun && !(onDelete && mode !== 'update')) continue;
+    const list = columns.map((column) => identifier(column.child)).join(', ');
+    const refusals = await probe(
+      db,
+      async () => (await db.execute(`select ctid, ${list} from ${child} limit 0`), []),
+    );
+    if (refusals.length === 0) continue;
+    const { role } = await db.row<{ role: string }>('select quote_ident(current_user) as role');
+    const message = `${byRun ? 'a run' : 'an undo'} must read all of ${child}, whose foreign key ${name} follows changes of ${table.name}; grant select on ${child} to ${role}, and BYPASSRLS if it has policies`;
+    findings.push(byRun ? fault(message) : warning(message));
+  }
+  return findings;
+}
+
+export async function checkSequencePrivileges(work: Work): Promise<Finding[]> {
+  const { db, reactions, source, pipeline } = work;
+  if (pipeline.target.mode === 'update' || reactions.counters.length === 0) return [];
+  const supplied = (await source.describe?.(work))?.map(({ name }) => name);
+  const { role } = await db.row<{ role: string }>('select quote_ident(current_user) as role');
+  return reactions.counters.flatMap(({ column, sequence, mayDraw, mayMove }) => {
+    const isSupplied = supplied?.includes(column);
+    const draws = `new rows draw ${names([column])} from a sequence${supplied ? '' : ', unless the source supplies it'}; grant usage on sequence ${sequence} to ${role}`;
+    const moves = `a run cannot move the sequence of ${names([column])} past the ids that ${supplied ? 'it loads' : 'the source may supply'}, so a plain INSERT may meet one of them; grant update on sequence ${sequence} to ${role}`;
+    if (!mayDraw && !isSupplied) return supplied ? fault(draws) : warning(draws);
+    return !mayMove && isSupplied !== false ? warning(moves) : [];
+  });
 }

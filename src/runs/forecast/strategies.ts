@@ -1,7 +1,7 @@
 import type { BackfillError } from '../../errors';
 import { SMALL_WINDOW } from '../../load/diff';
 import { workOf, type Job } from '../../load/job';
-import { readBlueprint } from '../../load/swap/blueprint';
+import { readBlueprint, replicaObstacle } from '../../load/swap/blueprint';
 import { findSite, NO_PARENT_YET, type Site } from '../../load/swap/site';
 import { AS_CONFIGURED, unsafeSwap } from '../../load/swap/strategy';
 import type { Connection } from '../../postgres/connection';
@@ -55,7 +55,8 @@ async function chooseAt(db: Connection, job: Job, site: Site): Promise<Choice> {
     'select coalesce(pg_relation_size($1::oid) > 0, false) as occupied',
     [site.holder?.oid ?? null],
   );
-  const { obstacle, hasForeignKeys } = await readBlueprint(db, site, occupied && site.leaf !== null);
+  const { hasForeignKeys, ...blueprint } = await readBlueprint(db, site);
+  const obstacle = blueprint.obstacle ?? (occupied && site.leaf ? await replicaObstacle(db) : null);
   if (obstacle) return ruledOut(job, obstacle);
   const unless = occupied && !site.leaf ? ', unless its rows are in the DEFAULT partition' : '';
   if (job.pipeline.target.strategy === 'swap') return { strategy: 'swap', reason: AS_CONFIGURED + unless };

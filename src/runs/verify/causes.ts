@@ -1,4 +1,5 @@
 import type { Job } from '../../load/job';
+import { suspects } from '../../postgres/reactions';
 import type { Inspection } from '../../sources/sql/inspection';
 import { names } from '../../text';
 import type { Condition } from '../conditions';
@@ -52,4 +53,10 @@ export function causeOfMismatch(
   const remedy =
     kept > 0 ? '; in this mode a run does not replace such a row, so correct it or delete it first' : '';
   return `the source's data changed, or the table was edited, after this window was loaded${remedy}`;
+}
+
+export function causesInTable({ reactions }: Job): string[] {
+  return reactions.hooks.length > 0
+    ? [`${suspects(reactions)} stores other values than the source gives`]
+    : [];
 }

@@ -1,8 +1,8 @@
+import type { Precedent } from '../../ledger/states';
 import { checkBounds } from '../../load/checks/bounds';
 import { checkKeys } from '../../load/checks/keys';
 import { namedKey, type Work } from '../../load/job';
 import { createStage, stageRows, type Stage } from '../../load/stage';
-import type { Precedent } from '../../ledger/states';
 import type { Connection } from '../../postgres/connection';
 import { copyBetween } from '../../postgres/copy-between';
 import { digestRows, everyRow } from '../../postgres/rows';

@@ -1,8 +1,9 @@
 import { namedKey, type Load } from '../../load/job';
-import { candidates, sharesKeys, updatable } from '../../load/modes/merge';
-import { precedence, tableTellsWindow } from '../../load/modes/precedence';
+import { candidates, sharesKeys, tableTellsWindow, updatable } from '../../load/modes/merge';
+import { precedence } from '../../load/modes/precedence';
 import type { Stage } from '../../load/stage';
-import { differs, field, sameKey, textArray } from '../../postgres/rows';
+import { sameKey } from '../../postgres/keys';
+import { differs, field, textArray } from '../../postgres/rows';
 import { contrastOf, rewritePairs } from './contrast';
 import type { TargetContrast } from './report';
 

@@ -4,12 +4,12 @@ import { readPrecedent } from '../../ledger/states';
 import { checkStage } from '../../load/checks';
 import type { Load } from '../../load/job';
 import type { Stage } from '../../load/stage';
+import { timeZoneOf } from '../../pipeline/project';
 import type { Connection } from '../../postgres/connection';
 import { transaction } from '../../postgres/transaction';
-import { timeZoneOf } from '../../pipeline/project';
 import type { Inspection } from '../../sources/sql/inspection';
 import { count } from '../../text';
-import { causeOfMismatch, causesOfVariation } from './causes';
+import { causeOfMismatch, causesInTable, causesOfVariation } from './causes';
 import { compute, recompute } from './recompute';
 import { rehearse, type Rehearsal } from './rehearsal';
 import type { Contrast, WindowFinding } from './report';
@@ -52,7 +52,8 @@ export class WindowVerifier {
       finding.matchesTarget = !finding.target;
       if (finding.computations)
         finding.causes = causesOfVariation(load, this.inspection, finding.computations);
-      else if (finding.target) finding.causes = [causeOfMismatch(condition, finding.target)];
+      else if (finding.target)
+        finding.causes = [causeOfMismatch(condition, finding.target), ...causesInTable(load)];
       await checkStage(load, stage);
       refuseWipe(load, stage, finding);
     };

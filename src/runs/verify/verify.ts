@@ -10,6 +10,7 @@ import { openSqlSource } from '../../sources/sql';
 import type { Inspection } from '../../sources/sql/inspection';
 import { sum } from '../../sum';
 import type { RunContext } from '../context';
+import { feedbackWarnings } from '../feedback';
 import { survey } from '../survey';
 import { sampleReading } from '../target-table';
 import { standIn, type Rehearsal } from './rehearsal';
@@ -23,6 +24,7 @@ interface Plan {
   inspection: Inspection | null;
   selection: VerifyReport['selection'];
   chosen: Chosen[];
+  feedback: string[];
 }
 
 /** Computes windows twice, and compares the results with each other and with the table. It writes only temporary tables. */
@@ -32,7 +34,7 @@ export function verifyPipeline(
   onProgress: (done: number, total: number) => void = () => undefined,
 ): Promise<VerifyReport> {
   return database.use(async (db) => {
-    const { rehearsal, inspection, selection, chosen } = await plan(db, project, request);
+    const { rehearsal, inspection, selection, chosen, feedback } = await plan(db, project, request);
     const { pipeline, target } = rehearsal;
     const windows: VerifyReport['windows'] = [];
     const remarks = await readingOnce(db, rehearsal.source, timeZoneOf(pipeline), async (source) => {
@@ -58,6 +60,7 @@ export function verifyPipeline(
       windows,
       warnings: [
         ...faults,
+        ...feedback,
         ...(Array.isArray(target) ? [`${pipeline.target.table} does not exist; a run would create it`] : []),
         ...remarks,
       ],
@@ -85,6 +88,7 @@ async function plan(db: Connection, project: Project, request: VerifyRequest): P
     return {
       rehearsal: { pipeline, source, target: columns ?? job, hasLedger: ledger, asOf },
       inspection,
+      feedback: await feedbackWarnings(pipeline, reading, table),
       ...(await chooseWindows(await survey(db, project, pipeline, job.table, asOf), request)),
     };
   });

@@ -1,4 +1,4 @@
-import { BackfillError, messageOf } from '../../errors';
+import { BackfillError, messageOf, ThrownBySource } from '../../errors';
 import type { FunctionSourceSettings } from '../../pipeline/source-schema';
 import { sqlState } from '../../postgres/errors';
 import { columnList } from '../../postgres/rows';
@@ -82,13 +82,10 @@ export class FunctionSource implements Source {
     } = (error ?? {}) as { name?: string; type?: string; nonRetryable?: boolean };
     // A database's message may quote rows, and this one goes into Temporal's history.
     const quotesRows = sqlState(error).startsWith('22');
-    return new BackfillError(
-      'source_error',
+    return new ThrownBySource(
       `source.rows threw: ${quotesRows ? `SQLSTATE ${sqlState(error)}` : messageOf(error)}`,
-      {
-        detail: quotesRows ? messageOf(error) : undefined,
-        retryable: !nonRetryable && !this.nonRetryable.includes(name) && !this.nonRetryable.includes(type),
-      },
+      error,
+      !nonRetryable && !this.nonRetryable.includes(name) && !this.nonRetryable.includes(type),
     );
   }
 }

@@ -36,7 +36,7 @@ export async function insertIntoStage(
 function valueFor(request: FillRequest, column: Column, { type }: SourceColumn): string {
   const value = field('source', column);
   if (!TEXT.test(type) || column.category === 'S') return value;
-  if (column.category !== 'D') return `${value}::${column.type}`;
+  if (column.category !== 'D') return `${value}::${column.castType}`;
   // As in `select 'today' as day`, where it is this cast that would read the clock.
   const words = CLOCK_WORDS.map(
     (word) => `when '${word}' then ${literal(wordValue(word, clockOf(request)))}`,

@@ -17,6 +17,10 @@ export interface Inspection {
   doubts: string[];
   /** What depends on the order of rows, unless the data has no ties. */
   hazards: string[];
+  /** The oids of the tables that it reads. */
+  reads: number[];
+  /** The result's columns that are computed from a column of the same name. */
+  recomputed: string[];
 }
 
 /** Names a place for a message, up to its verb: `source.sql, line 3, reads the view v, which`. */
@@ -29,8 +33,16 @@ export async function inspectQuery(db: Connection, template: SqlTemplate): Promi
     (location) => `source.sql, line ${template.lineAt(location ?? 0)},`,
     true,
   );
-  const { faults, doubts, hazards } = inspector;
-  return { faults: [...faults], doubts: [...doubts], hazards: [...hazards] };
+  const { faults, doubts, hazards, reads } = inspector;
+  const recomputed = nodesOf(template.statement, 'ResTarget')
+    .filter(
+      ({ name, val }) =>
+        !nodeAs(nodeAs(val, 'TypeCast')?.arg ?? val, 'ColumnRef') &&
+        !nodeAs(val, 'CoalesceExpr') &&
+        nodesOf(val, 'ColumnRef').some(({ fields }) => nameParts(fields).at(-1) === name),
+    )
+    .map(({ name }) => name!);
+  return { faults: [...faults], doubts: [...doubts], hazards: [...hazards], reads: [...reads], recomputed };
 }
 
 /** Throws for what cannot be pinned, unless it is `allowed`. Returns the warnings. */
@@ -49,6 +61,7 @@ class Inspector {
   readonly faults = new Set<string>();
   readonly doubts = new Set<string>();
   readonly hazards = new Set<string>();
+  readonly reads = new Set<number>();
   private readonly seen = new Set<string>();
 
   constructor(private readonly db: Connection) {}
@@ -69,6 +82,7 @@ class Inspector {
     for (const { location, text } of orderHazards(tree)) this.hazards.add(`${place(location)} ${text}`);
     for (const call of nodesOf(tree, 'FuncCall')) await this.visitCall(call, place(call.location));
     for (const relation of await relationsIn(this.db, tree)) {
+      this.reads.add(relation.oid);
       if (relation.kind !== 'v' || !this.isNew(`view ${relation.oid}`)) continue;
       const { statement } = await viewQuery(this.db, relation);
       await this.visit(

@@ -1,10 +1,8 @@
 import type { QueryResult } from 'pg';
 import { BackfillError } from '../../errors';
 import type { Connection } from '../../postgres/connection';
-import { sqlState } from '../../postgres/errors';
+import { READ_ONLY, sqlState } from '../../postgres/errors';
 import { readOnly } from '../../postgres/transaction';
-
-const READ_ONLY_TRANSACTION = '25006';
 
 /** Every write leaves a lock that is stronger than a reader's. */
 const WRITE_LOCKS = `
@@ -17,7 +15,7 @@ export async function readOnlyButSequences(db: Connection, statement: string): P
   try {
     return await readOnly(db, statement);
   } catch (error) {
-    if (sqlState(error) !== READ_ONLY_TRANSACTION) throw error;
+    if (sqlState(error) !== READ_ONLY) throw error;
   }
   const [, before, result, after] = await db.batch([
     'rollback to sequences',

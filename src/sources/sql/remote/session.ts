@@ -12,9 +12,6 @@ export interface RemoteOptions {
   snapshot?: string;
 }
 
-/** An unescaped `/`, `?` or `#` in a password would make its parts pass for the port and the database's name. */
-const SPLIT_PASSWORD = /^[^/]*\/\/[^/?#@]*:[^/?#@]*[/?#][^@=]*@/;
-
 /**
  * Runs `work` in a read-only snapshot of another database, on a connection that ends with it.
  * When the reading's own connection is lost or given up, so is this one, and its query.
@@ -52,7 +49,7 @@ export async function readRemotely<T>(
 
 function open(url: string): Database {
   try {
-    if (!SPLIT_PASSWORD.test(url)) return Database.open(url);
+    return Database.open(url);
   } catch {
     // The cause may quote the URL.
   }
