@@ -5,7 +5,7 @@ import { dateOf, IDS_PER_DAY, rowsOf, TABLES } from './model.mjs';
 const table = (name) => TABLES.find((candidate) => candidate.name === name);
 
 /** Pauses after it has read, so that a load with older rows is often overtaken by one with newer. */
-function query(name) {
+function query(name, more = '') {
   const { shape, size } = table(name);
   const series = {
     shifting: `1 + s.version % 3, ${size} + s.version % 5`,
@@ -15,7 +15,7 @@ function query(name) {
   }[shape];
   return {
     sql: `with s as materialized (select day, version, pg_sleep(pause) from source where day >= :start and day < :end)
-      select day, id, version, (id * 31 + version * 17) % 1000 as amount from (
+      select day, id, version, (id * 31 + version * 17) % 1000 as amount ${more} from (
         select day, (day - date '${dateOf(0)}') * ${IDS_PER_DAY} + i as id,
           ${shape === 'log' ? `greatest(i - ${size}, 1)` : 's.version'} as version
         from s, generate_series(${series}) i) r`,
@@ -52,6 +52,11 @@ export default {
     pipeline('upserted', { mode: 'upsert', key: ['id'] }),
     pipeline('updated', { mode: 'update', key: ['day', 'id'] }, { version: process.env.CHAOS_RELEASE }),
     pipeline('appended', { mode: 'append', key: ['day', 'id'] }),
+    pipeline(
+      'shared',
+      { mode: 'upsert', key: ['email'] },
+      { source: query('shared', `, 'User' || id as email`) },
+    ),
     pipeline(
       'derived',
       {},

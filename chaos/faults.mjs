@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const COMMIT_WAIT_MS = 2000;
 /** Longer than the heartbeat timeout, so that the frozen attempt thaws beside its retry. */
 const LONG_FREEZE_MS = 19_000;
+const READ_ONLY_MS = 10_000;
 
 /** `share` is in 1,000. A fault that `takesWorker` leaves at least one serving; `alone` ones do not overlap each other. */
 export const FAULTS = [
@@ -19,8 +20,9 @@ export const FAULTS = [
   { name: 'kill -9 after COMMIT', share: 10, takesWorker: true, strike: atCommit('after', kill) },
   { name: 'cancel signal', share: 40, strike: steer(cancelBySignal) },
   { name: "Temporal's own cancel", share: 30, strike: steer(cancelByTemporal) },
-  { name: 'pause', share: 77, strike: steer(pause) },
+  { name: 'pause', share: 72, strike: steer(pause) },
   { name: 'PostgreSQL stopped immediately', share: 6, alone: true, strike: crashPostgres },
+  { name: 'PostgreSQL read-only, as in a failover', share: 5, alone: true, strike: failOver },
   { name: 'Temporal killed', share: 5, alone: true, strike: crashTemporal },
   { name: 'rolling deploy', share: 4, alone: true, takesWorker: true, strike: deploy },
 ];
@@ -119,6 +121,21 @@ function crashPostgres({ cluster, recoveries }) {
   const { postgres } = cluster;
   const crash = () => postgres.run('pg_ctl', ['stop', '--mode=immediate']).then(() => postgres.restart());
   return { healed: recoveries.delayedBy(() => cluster.outage(crash)) };
+}
+
+/** Ends every connection, and for a while the server takes new ones but no write. */
+function failOver({ cluster, recoveries }) {
+  const setReadOnly = (value) =>
+    cluster.postgres.run('psql', [
+      `--command=alter system set default_transaction_read_only = ${value}`,
+      '--command=select pg_reload_conf()',
+      `--command=select pg_terminate_backend(pid) from pg_stat_activity where '${value}' = 'on' and datname = current_database() and pid <> pg_backend_pid()`,
+    ]);
+  const failover = () =>
+    setReadOnly('on')
+      .then(() => sleep(READ_ONLY_MS))
+      .then(() => setReadOnly('off'));
+  return { healed: recoveries.delayedBy(() => cluster.outage(failover)) };
 }
 
 function crashTemporal({ cluster, recoveries }) {

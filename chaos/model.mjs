@@ -17,6 +17,8 @@ export const TABLES = [
   { name: 'upserted', shape: 'growing', size: 40, days: DAYS },
   { name: 'updated', shape: 'fixed', size: 40, days: DAYS },
   { name: 'appended', shape: 'log', size: 40, days: DAYS },
+  // Its view hides the rows that an application keeps writing among ours.
+  { name: 'shared', shape: 'growing', size: 40, days: DAYS, view: 'shared_loaded' },
   { name: 'derived', shape: 'shifting', size: 40, days: DAYS, upstream: 'rewritten' },
 ];
 
@@ -49,5 +51,16 @@ export const SCHEMA = `
   create table updated (like rewritten);
   create table appended (like rewritten);
   create table derived (like rewritten);
+  create extension citext;
+  create table shared (like rewritten, email citext unique, boss citext references shared (email), updated_at timestamptz,
+    serial_no int generated always as identity, twice int generated always as (amount * 2) stored);
+  create view shared_loaded as select * from shared where id > 0;
+  create table shared_audit (operation text, id int);
+  create function touch() returns trigger language plpgsql as
+    $$ begin new.email = lower(new.email); new.updated_at = now(); return new; end $$;
+  create function audit() returns trigger language plpgsql as
+    $$ begin insert into shared_audit values (tg_op, coalesce(new.id, old.id)); return null; end $$;
+  create trigger touch before insert or update on shared for each row execute function touch();
+  create trigger audit after insert or update or delete on shared for each row execute function audit();
   insert into updated select date '${dateOf(0)}' + d, id, 0, id * 31 % 1000
     from generate_series(0, ${DAYS - 1}) d, generate_series(d * ${IDS_PER_DAY} + 1, d * ${IDS_PER_DAY} + 40) id`;

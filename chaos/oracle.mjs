@@ -42,7 +42,7 @@ export class Oracle {
     for (const table of TABLES) {
       await this.#read(table, 'read committed', 0);
       const all = await this.cluster.sql(
-        `select ${DAY} as day, id, version, amount from ${table.name} order by id`,
+        `select ${DAY} as day, id, version, amount from ${table.view ?? table.name} order by id`,
       );
       for (let day = 0; day < DAYS; day++) {
         const rows = all.filter((row) => row.day === day);
@@ -62,7 +62,7 @@ export class Oracle {
     const results = await this.cluster.pool.query(
       `begin isolation level ${isolation}; select pg_sleep(${pauseMs / 1000});
        select ${DAY} as day, max(version) as version, count(*)::int as rows,
-         concat_ws(' ', sum(id), sum(version), sum(amount)) as sums from ${table.name} group by 1;
+         concat_ws(' ', sum(id), sum(version), sum(amount)) as sums from ${table.view ?? table.name} group by 1;
        commit`,
     );
     this.reads++;

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { Application } from './application.mjs';
 import { injectFaults } from './injector.mjs';
 import { compareReceipts, findConnections, findLeftovers } from './leftovers.mjs';
 import { TABLES } from './model.mjs';
@@ -23,6 +24,7 @@ export class Trial {
     Object.assign(this, { cluster, seed, faults, control });
     this.oracle = new Oracle(cluster, this.damage);
     this.traffic = new Traffic(cluster, this.oracle, this.damage);
+    this.application = new Application(cluster, this.damage);
     this.recoveries = new Recoveries(cluster.workers);
   }
 
@@ -48,6 +50,7 @@ export class Trial {
     const writers = [
       traffic.changeSource(stream('source'), signal),
       traffic.startRuns(stream('runs'), signal),
+      this.application.write(stream('application'), signal),
     ];
     const injected = injectFaults(
       { cluster, recoveries, damage, crashed, random: stream('faults') },
@@ -81,6 +84,7 @@ export class Trial {
         steps.flatMap(({ strategies }) => strategies.map(({ strategy, windows }) => [strategy, windows])),
       ),
       reads: this.oracle.reads,
+      applicationWrites: this.application.writes,
       restarts: this.recoveries.summary(),
       nodeAborts: this.#nodeAborts,
       damage: this.#found,
@@ -113,6 +117,7 @@ export class Trial {
       void traffic.run(table, 0, { only: ['missing', 'failed', 'stale'] });
     if (!(await this.#drain())) return;
     await oracle.compareRows(traffic.versions);
+    await this.application.check();
     await Promise.all(cluster.workers.map((worker) => worker.stop('SIGTERM')));
     await findConnections(cluster, damage);
   }

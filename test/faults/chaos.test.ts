@@ -15,10 +15,10 @@ test(
   async () => {
     const result = await chaos('--faults 40 --seed 1');
     expect(result).toMatchObject({ stdout: expect.stringContaining('"faults": 40') });
-    const { damage, kinds, reads, runs } = result.json;
+    const { damage, kinds, reads, runs, applicationWrites } = result.json;
     expect(damage).toEqual({});
-    expect([result.status, Object.keys(kinds).length]).toEqual([0, 15]);
-    expect(Math.min(reads, runs.completed)).toBeGreaterThan(0);
+    expect([result.status, Object.keys(kinds).length]).toEqual([0, 16]);
+    expect(Math.min(reads, runs.completed, applicationWrites)).toBeGreaterThan(0);
   },
   TIMEOUT_MS,
 );
