@@ -1,12 +1,15 @@
 // From the top down. A module may import from its own folder and from the layers below it.
 const layers = [
   ['cli/'],
-  ['(index|plugin|client|worker|testing|schedules)\\.ts', 'local/'],
+  ['(index|testing|worker)\\.ts', 'local/'],
+  ['temporal/'],
   ['activities/'],
-  ['recovery/', 'runs/'],
-  ['load/'],
+  ['inspect/', 'recovery/', 'run/'],
+  ['plan/'],
+  ['targets/'],
+  ['stage/'],
   ['sources/', 'ledger/'],
-  ['postgres/', 'pipeline/'],
+  ['postgres/', 'config/'],
   ['windows/'],
   ['(protocol|errors|sum|text)\\.ts'],
 ];
@@ -31,6 +34,18 @@ const oneWay = layers.flatMap((layer, depth) =>
 module.exports = {
   forbidden: [
     ...oneWay,
+    {
+      name: 'planning-and-running-see-only-the-target-seam',
+      severity: 'error',
+      from: { path: '^src/(plan|run|activities|cli)/' },
+      to: { path: ['^src/targets/postgres/', '^src/postgres/(reactions|partition-tree|rows|bounds)\\.ts'] },
+    },
+    {
+      name: 'planning-and-running-read-no-catalog',
+      severity: 'error',
+      from: { path: '^src/(plan|run)/' },
+      to: { path: '^src/postgres/table\\.ts' },
+    },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     {
       name: 'workflows-import-only-the-sdk-and-protocol',
@@ -41,7 +56,7 @@ module.exports = {
     {
       name: 'temporal-stays-at-the-top',
       severity: 'error',
-      from: { path: anyOf(layers.slice(3).flat()) },
+      from: { path: anyOf(layers.slice(4).flat()) },
       to: { path: '@temporalio/' },
     },
   ],

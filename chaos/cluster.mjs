@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import pg from 'pg';
-import { startScratchPostgres } from '../dist/local/scratch-postgres.js';
+import { startScratchPostgres } from '../test/support/scratch-postgres.cjs';
 import { SCHEMA } from './model.mjs';
 import { DatabaseProxy } from './proxy.mjs';
 import { startTemporalServer } from './temporal-server.mjs';

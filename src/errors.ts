@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import type { FailureCode } from './protocol';
+import type { KnownCode } from './protocol';
 
 export interface BackfillErrorOptions {
   /** Text that may hold row values. It reaches the ledger and the terminal, never Temporal. */
@@ -12,11 +12,11 @@ export interface BackfillErrorOptions {
 /** The one error of this package. Its message says what was found and what to do, and holds no row values. */
 export class BackfillError extends Error {
   override readonly name: string = 'BackfillError';
-  readonly code: FailureCode;
+  readonly code: KnownCode;
   readonly detail: string | undefined;
   readonly retryable: boolean;
 
-  constructor(code: FailureCode, message: string, options: BackfillErrorOptions = {}) {
+  constructor(code: KnownCode, message: string, options: BackfillErrorOptions = {}) {
     super(redact(message), { cause: options.cause });
     this.code = code;
     this.detail = options.detail === undefined ? undefined : redact(options.detail);

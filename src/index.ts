@@ -1,8 +1,16 @@
-export { BackfillClient } from './client';
-export type { BackfillClientOptions, BackfillRun, FollowOptions, StartOptions } from './client';
-export { BackfillError } from './errors';
-export { defineConfig } from './pipeline/config';
-export type { BackfillConfig, ChangeEvent, PipelineConfig, SourceContext } from './pipeline/config';
-export { BackfillPlugin } from './plugin';
-export type { BackfillPluginOptions } from './plugin';
+import { BackfillError as OwnError, type BackfillErrorOptions } from './errors';
+import type { FailureCode } from './protocol';
+
+export { defineConfig } from './config/config';
+export type { BackfillConfig, ChangeEvent, PipelineConfig, SourceContext } from './config/config';
 export type { FailureCode, RunInput, RunStatus, RunSummary, WindowCounts, WindowFailure } from './protocol';
+export { BackfillClient } from './temporal/client';
+export type { BackfillClientOptions, BackfillRun, FollowOptions, StartOptions } from './temporal/client';
+export { BackfillPlugin, type BackfillPluginOptions } from './temporal/plugin';
+
+/** The one error of this package. To programs its codes are open: they may throw their own, and later releases add more. */
+export type BackfillError = Omit<OwnError, 'code'> & { readonly code: FailureCode };
+export const BackfillError = OwnError as {
+  new (code: FailureCode, message: string, options?: BackfillErrorOptions): BackfillError;
+  readonly prototype: BackfillError;
+};

@@ -1,5 +1,5 @@
-/** Why a window, a run or a command failed. The list is open: later releases may add codes. */
-export type FailureCode =
+/** Every code that this release gives. */
+export type KnownCode =
   | 'check_failed'
   | 'duplicate_key'
   | 'null_key'
@@ -10,17 +10,28 @@ export type FailureCode =
   | 'schema_mismatch'
   | 'nondeterministic'
   | 'unsafe_swap'
+  | 'would_cascade'
+  | 'unrepeatable'
   | 'upstream_failed'
   | 'pipeline_changed'
   | 'undo_conflict'
+  | 'undo_unavailable'
+  | 'commit_lost'
   | 'sql_error'
   | 'source_error'
+  | 'on_change_failed'
+  | 'contended'
+  | 'timeout'
+  | 'unreachable'
+  | 'interrupted'
+  | 'cancelled'
+  | 'terminated'
   | 'bad_input'
   | 'bad_config'
-  | 'unreachable'
-  | 'timeout'
-  | 'unrepeatable'
-  | (string & {});
+  | 'internal';
+
+/** Why a window, a run or a command failed. The list is open to programs: later releases may add codes. */
+export type FailureCode = KnownCode | (string & {});
 
 export type WindowFilter = 'missing' | 'failed' | 'stale' | 'partial';
 
@@ -77,7 +88,7 @@ export interface StrategyUse {
 }
 
 /** What a dry run found. */
-export interface RunPreview {
+export interface DryRunPlan {
   /** The labels of the first 1,000 windows. */
   windows: string[];
   strategies: StrategyUse[];
@@ -108,7 +119,7 @@ export interface RunSummary {
   /** Filled in when the run closes. */
   strategies: StrategyUse[];
   /** Only in a dry run. */
-  plan?: RunPreview;
+  plan?: DryRunPlan;
 }
 
 export const WORKFLOW_TYPE = 'backfill';
@@ -194,7 +205,7 @@ export interface RunPlan {
   first: StepPlan;
   /** The pipelines that follow, in dependency order. */
   downstream: string[];
-  preview: RunPreview | null;
+  preview: DryRunPlan | null;
 }
 
 /** A cause for which a window may be put off instead of failed. */
@@ -221,7 +232,7 @@ export interface BatchResult {
   skipped: number;
   rows: number;
   failures: WindowFailure[];
-  /** Windows to run again singly: after a passing fault, or when their postponement is over. */
+  /** Windows to run again singly: after a transient fault, or when their postponement is over. */
   again: { ordinal: number; postponed: Postponement | null }[];
   hold: Hold | null;
   elapsedMs: number;

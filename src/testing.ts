@@ -1,16 +1,15 @@
 import type { Pool } from 'pg';
+import type { BackfillConfig, PipelineConfig } from './config/config';
+import { parseConfig } from './config/project';
+import type { Project } from './config/schema';
 import { BackfillError } from './errors';
-import type { BackfillConfig, PipelineConfig } from './pipeline/config';
-import { parseConfig } from './pipeline/project';
-import type { Project } from './pipeline/schema';
+import { changesDuring } from './inspect/verify/contrast';
+import { describeContrast, describeReport } from './inspect/verify/report';
+import { isSound, verifyPipeline } from './inspect/verify/verify';
+import { validateRun, type RunContext } from './plan/plan';
 import { Database, databaseFromEnvironment } from './postgres/database';
-import type { RunInput, RunSummary } from './protocol';
-import type { RunContext } from './runs/context';
-import { validateRun } from './runs/plan';
-import { runHere } from './runs/run-here';
-import { describeContrast, describeReport } from './runs/verify/describe';
-import { changesDuring } from './runs/verify/table-changes';
-import { isSound, verifyPipeline } from './runs/verify/verify';
+import type { KnownCode, RunInput, RunSummary } from './protocol';
+import { runInProcess } from './run/in-process';
 import { count, names } from './text';
 
 export interface AssertIdempotentOptions extends Pick<RunInput, 'from' | 'to' | 'keys'> {
@@ -62,14 +61,14 @@ export async function assertIdempotent(
 }
 
 async function load(context: RunContext, input: RunInput, which: string): Promise<RunSummary> {
-  const { summary, failures } = await runHere(context, input);
+  const { summary, failures } = await runInProcess(context, input);
   if (!failures[0]) return summary;
   const lines = failures.flatMap(({ window, message, detail }) => [
     `${window}: ${message}`,
     ...(detail ? [detail] : []),
   ]);
   throw new BackfillError(
-    failures[0].code,
+    failures[0].code as KnownCode,
     [
       `the ${which} run of ${input.pipeline} failed ${count(summary.windows.failed, 'window')}`,
       ...lines,

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import type { DataConverter } from '@temporalio/common';
 import { Worker, type NativeConnection, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from './activities';
-import type { RunContext } from './runs/context';
+import type { RunContext } from './plan/plan';
 
 export interface WorkerPlace {
   connection: NativeConnection;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { parseConfig } from '../src/pipeline/project';
-import { syncSchedules } from '../src/schedules';
+import { parseConfig } from '../src/config/project';
+import { syncSchedules } from '../src/temporal/schedules';
 import { copyDaily, useBackfill } from './support/backfill';
 import { useCli } from './support/cli';
 import { until } from './support/database';

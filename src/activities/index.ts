@@ -1,17 +1,31 @@
-import { ApplicationFailure } from '@temporalio/activity';
-import type { BackfillActivities } from '../protocol';
-import { Batch } from '../runs/batch';
-import { closeRun } from '../runs/close';
-import type { RunContext } from '../runs/context';
-import { giveUp } from '../runs/give-up';
-import { notify } from '../runs/notify';
-import { planDownstream, planRun, readLabels, requireStep } from '../runs/plan';
-import { inActivity } from './attempt';
-import { observeWindow } from './observe';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { BackfillError, messageOf } from '../errors';
+import { answerDryRun } from '../inspect/dry-run';
+import type { Receipt, Slot } from '../ledger/receipts';
+import {
+  interrupted,
+  planDownstream,
+  planRun,
+  readLabels,
+  requireStep,
+  type Attempt,
+  type RunContext,
+} from '../plan/plan';
+import type { BackfillActivities, RunInput } from '../protocol';
+import { Batch, giveUp, type Observer } from '../run/batch';
+import { closeRun, notify } from '../run/close';
+import { shorten } from '../text';
 
 export function createActivities(context: RunContext): BackfillActivities {
   return {
-    'backfill.plan': (request) => inActivity((attempt) => planRun(context, request, attempt)),
+    'backfill.plan': (request) =>
+      inActivity((attempt) =>
+        ((request.input as RunInput | null)?.dryRun === true ? answerDryRun : planRun)(
+          context,
+          request,
+          attempt,
+        ),
+      ),
     'backfill.planDownstream': (request) =>
       inActivity((attempt) => planDownstream(context, request, attempt)),
     'backfill.labels': (request) =>
@@ -31,4 +45,61 @@ export function createActivities(context: RunContext): BackfillActivities {
     'backfill.close': (request) => inActivity(() => closeRun(context, request)),
     'backfill.notify': (request) => inActivity(() => notify(context, request.pipeline)),
   };
+}
+
+const HEARTBEAT_MS = 1000;
+
+/** Runs an activity's work with a heartbeat, and turns what it throws into a failure fit for Temporal's history. */
+async function inActivity<T>(work: (attempt: Attempt) => Promise<T>): Promise<T> {
+  const context = Context.current();
+  // On a timer, because a long query gives no other chance, and cancellation arrives only in reply.
+  const heartbeat = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  try {
+    return await work({ number: context.info.attempt, signal: context.cancellationSignal });
+  } catch (thrown) {
+    // Stopping an attempt cuts its connection, which would read as a database that is down.
+    const error = context.cancellationSignal.aborted ? interrupted() : thrown;
+    throw withoutStack(error instanceof ApplicationFailure ? error : toFailure(error));
+  } finally {
+    clearInterval(heartbeat);
+  }
+}
+
+/** Drops the cause and the detail, which may hold row values. */
+function toFailure(error: unknown): ApplicationFailure {
+  const known = error instanceof BackfillError ? error : undefined;
+  const message = shorten(messageOf(error), 2000);
+  return ApplicationFailure.create({
+    message,
+    type: known?.code ?? 'internal',
+    nonRetryable: known ? !known.retryable : false,
+  });
+}
+
+function withoutStack(failure: ApplicationFailure): ApplicationFailure {
+  return Object.assign(failure, { stack: '' });
+}
+
+/** Reports through Temporal's logger and metrics. */
+const observeWindow: Observer = {
+  settled,
+  threw({ step: { pipeline }, window }, { message, detail: trace }) {
+    Context.current().log.warn('Source threw', { pipeline, window: window.label, reason: message, trace });
+  },
+};
+
+function settled({ step, window: { label: window } }: Slot, receipt: Receipt, elapsedMs: number): void {
+  const pipeline = step.pipeline!;
+  const { log, metricMeter } = Context.current();
+  const tags = { pipeline, outcome: receipt.outcome };
+  metricMeter.createCounter('backfill_windows', undefined, 'Windows settled').add(1, tags);
+  if (receipt.outcome === 'failed') {
+    log.warn('Window failed', { pipeline, window, code: receipt.code, reason: receipt.message });
+    return;
+  }
+  metricMeter
+    .createHistogram('backfill_window_duration', 'int', 'ms', 'Time to load a window')
+    .record(Math.round(elapsedMs), tags);
+  metricMeter.createCounter('backfill_rows', undefined, 'Rows in settled windows').add(receipt.rows, tags);
+  log.info('Window settled', { ...tags, window, rows: receipt.rows, elapsedMs: Math.round(elapsedMs) });
 }

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { shellWord } from './output';
 import { Session, type GlobalOptions } from './session';
+import { shellWord } from './terminal/output';
 
 export type Register = (program: Command) => void;
 

@@ -1,10 +1,9 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { createJiti } from 'jiti';
+import { parseConfig } from '../config/project';
+import type { Project } from '../config/schema';
 import { BackfillError, messageOf } from '../errors';
-import { parseConfig } from '../pipeline/project';
-import type { Project } from '../pipeline/schema';
-import { PACKAGE_ROOT } from './version';
 
 const NAMES = ['ts', 'mts', 'js', 'mjs'].map((extension) => `backfill.config.${extension}`);
 
@@ -65,4 +64,11 @@ export async function loadConfigFile(file: string): Promise<Project> {
     );
   }
   return parseConfig(config, dirname(file));
+}
+
+export const PACKAGE_ROOT = resolve(__dirname, '..', '..');
+
+export function ownVersion(): string {
+  return (JSON.parse(readFileSync(resolve(PACKAGE_ROOT, 'package.json'), 'utf8')) as { version: string })
+    .version;
 }

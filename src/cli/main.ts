@@ -2,8 +2,8 @@
 import { Command, CommanderError } from 'commander';
 import { BackfillError } from '../errors';
 import { COMMANDS } from './commands';
-import { EXIT, reportError } from './exit';
-import { ownVersion } from './version';
+import { ownVersion } from './config-file';
+import { EXIT, reportError } from './terminal/output';
 
 async function main(): Promise<void> {
   const json = process.argv.includes('--json');

@@ -1,13 +1,15 @@
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Client, DataConverter } from '@temporalio/client';
-import type { BackfillClient } from '../client';
-import { BackfillError } from '../errors';
+import type { Project } from '../config/schema';
+import { BackfillError, messageOf } from '../errors';
 import { findLocalServers, startLocalPostgres, startLocalTemporal } from '../local';
-import type { Project } from '../pipeline/schema';
+import type { Connection } from '../postgres/connection';
 import { Database, databaseFromEnvironment } from '../postgres/database';
+import type { BackfillClient } from '../temporal/client';
+import { configuredTemporal, temporalUnreachable, type TemporalSettings } from '../temporal/settings';
 import { findConfigFile, loadConfigFile } from './config-file';
-import { Output } from './output';
-import { configuredTemporal, temporalUnreachable, type TemporalSettings } from './temporal';
+import { Output } from './terminal/output';
 
 export interface GlobalOptions {
   config?: string;
@@ -93,12 +95,12 @@ export class Session {
 
   /** Temporal's client is loaded only now: it is slow to load, and most commands do without it. */
   async client(options?: { start: boolean }): Promise<Client> {
-    const { connectClient } = await import('./temporal-client.js');
+    const { connectClient } = await import('../temporal/connect.js');
     return (this.connected ??= await connectClient(await this.temporal(options), await this.dataConverter()));
   }
 
   async backfills(): Promise<BackfillClient> {
-    const { BackfillClient } = await import('../client.js');
+    const { BackfillClient } = await import('../temporal/client.js');
     return new BackfillClient(await this.client());
   }
 
@@ -122,7 +124,7 @@ export class Session {
       process.exitCode = await command();
     } catch (error) {
       if (!this.settings) throw error;
-      const { isTemporalFault } = await import('./temporal-client.js');
+      const { isTemporalFault } = await import('../temporal/connect.js');
       throw isTemporalFault(error)
         ? temporalUnreachable(this.settings.connection.address, (error as Error).cause ?? error)
         : error;
@@ -131,4 +133,35 @@ export class Session {
       await this.opened?.close();
     }
   }
+}
+
+/** For the commands of an incident, which use a config where there is one and are not stopped by a broken one. */
+export async function withDatabaseOnly<T>(
+  session: Session,
+  work: (db: Connection, project: Project | undefined) => Promise<T>,
+): Promise<T> {
+  // The config goes first, since it may set variables.
+  const project = await optionalProject(session);
+  const database = databaseFromEnvironment() ?? (await localDatabase(session));
+  try {
+    return await database.use((db) => work(db, project));
+  } finally {
+    await database.close();
+  }
+}
+
+async function optionalProject(session: Session): Promise<Project | undefined> {
+  try {
+    return session.configFile ? await session.project() : undefined;
+  } catch (error) {
+    session.output.note(`warning: going on without the config: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+/** A new local database would hold nothing to look at, so none is created. */
+async function localDatabase({ home, output }: Session): Promise<Database> {
+  if (!existsSync(home) || configuredTemporal())
+    throw new BackfillError('bad_config', 'no database is configured; set DATABASE_URL');
+  return Database.open((await startLocalPostgres(home, output.note)).url);
 }

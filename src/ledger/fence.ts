@@ -1,8 +1,7 @@
 import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
 import { DEADLOCK, sqlState } from '../postgres/errors';
-import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/locks';
-import { allOf, literal } from '../postgres/sql';
+import { advisoryLock, allOf, LIMIT_IDLE_TIME, literal } from '../postgres/sql';
 import { receiptOf, type Receipt, type Slot } from './receipts';
 import { runClosed, runLock } from './runs';
 
@@ -35,13 +34,13 @@ export async function claimWindow(db: Connection, slot: Slot, reads: readonly nu
   // Waits out upstream receipts that have a token but no commit yet. Ours would be the later
   // token although we cannot see their rows, and the window would never turn stale.
   const barriers = reads.toSorted().map((root) => `select ${advisoryLock(`receipts ${root}`, 'exclusive')}`);
-  const claim = `select nextval('_backfill.tokens') as token, ${standing(slot)}`;
+  const claim = `select nextval('_backfill.tokens') as token, ${factsOf(slot)}`;
   const statements =
     barriers.length > 0
       ? ['savepoint claim', ...barriers, claim, 'rollback to claim', 'release claim']
       : [claim];
   const results = await db.batch(statements);
-  return requireOpen(results[statements.indexOf(claim)]!.rows[0] as Claim & Standing);
+  return requireOpen(results[statements.indexOf(claim)]!.rows[0] as Claim & SlotFacts);
 }
 
 /**
@@ -63,10 +62,10 @@ export async function passFence(
     `select shared, case when shared then ${windowLocks} else ${advisoryLock(`table ${root}`, 'exclusive')}::text end
      from (select ${wholeTable ? 'false' : gridIsOurs} as shared offset 0) choice`,
     // A statement of its own: its snapshot must be younger than the wait for the locks.
-    `select ${standing(slot)}, ${gridIsOurs} as "gridIsOurs", (${rivals(slot, token)}) as superseded`,
+    `select ${factsOf(slot)}, ${gridIsOurs} as "gridIsOurs", (${rivals(slot, token)}) as superseded`,
   ]);
   const { shared } = locked!.rows[0] as { shared: boolean };
-  const found = requireOpen(read!.rows[0] as Standing & { gridIsOurs: boolean; superseded: boolean | null });
+  const found = requireOpen(read!.rows[0] as SlotFacts & { gridIsOurs: boolean; superseded: boolean | null });
   if (found.receipt) return found.receipt;
   if (found.superseded) return 'superseded';
   // The rival claimed first, but it may have read last. Only a fresh read is surely no older.
@@ -81,16 +80,16 @@ export async function passFence(
   return 'clear';
 }
 
-interface Standing {
+interface SlotFacts {
   open: boolean | null;
   receipt: Receipt | null;
 }
 
-function standing(slot: Slot): string {
+function factsOf(slot: Slot): string {
   return `(select closed_at is null from _backfill.runs where run = ${slot.step.run}) as open, (${receiptOf(slot)}) as receipt`;
 }
 
-function requireOpen<T extends Standing>(found: T): T {
+function requireOpen<T extends SlotFacts>(found: T): T {
   if (!found.open) throw runClosed();
   return found;
 }

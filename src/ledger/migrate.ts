@@ -1,7 +1,7 @@
 import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
-import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/locks';
+import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/sql';
 import { transaction } from '../postgres/transaction';
 import { MIGRATIONS } from './migrations';
 

@@ -1,6 +1,5 @@
 import type { Connection } from '../postgres/connection';
-import { advisoryLock } from '../postgres/locks';
-import { identifier } from '../postgres/sql';
+import { advisoryLock, identifier } from '../postgres/sql';
 import { transaction, withBriefLocks } from '../postgres/transaction';
 
 export interface Pruned {

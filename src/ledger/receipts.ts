@@ -1,10 +1,9 @@
-import type { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
-import { advisoryLock } from '../postgres/locks';
+import { advisoryLock } from '../postgres/sql';
 import { shorten } from '../text';
 import type { Span, Window } from '../windows/window';
-import { toWindowRow, type Step } from './steps';
+import { toWindowRow, type PlannedWindow, type Step } from './steps';
 import type { UndoRecord } from './undo-data';
 
 /** What became of a window in a run. */
@@ -17,6 +16,10 @@ export interface Slot {
   step: Step;
   ordinal: number;
   window: Window;
+}
+
+export interface PlannedSlot extends Slot {
+  window: PlannedWindow;
 }
 
 /** What a publish did to the table. */
@@ -112,7 +115,7 @@ export function recordSkip(db: Connection, slot: Slot, warning: string): Promise
 export function recordFailure(
   db: Connection,
   slot: Slot,
-  error: Pick<BackfillError, 'code' | 'message' | 'detail'>,
+  error: { code: string; message: string; detail?: string },
 ): Promise<Receipt> {
   const message = storable(shorten(error.message, MESSAGE_LENGTH));
   const detail = error.detail && storable(shorten(error.detail, 10 * MESSAGE_LENGTH));

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
-import { advisoryLock } from '../postgres/locks';
+import { advisoryLock } from '../postgres/sql';
 import type { RunRef, RunStatus, WindowFailure } from '../protocol';
 import { tidyRun } from './prune';
 import { endTagged, runTag } from './tags';

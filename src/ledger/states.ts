@@ -1,10 +1,10 @@
 import type { Connection } from '../postgres/connection';
-import type { Span, Window } from '../windows/window';
-import type { Slot } from './receipts';
+import type { Grid, Span, Window } from '../windows/window';
+import type { Receipt } from './receipts';
 import { toWindow, type WindowRow } from './steps';
 
 /** What the ledger knows of a window that a pipeline has tried. */
-export interface WindowState extends Window {
+export interface StoredState extends Window {
   /** The claim of its last load; null if it has never loaded. */
   token: number | null;
   fingerprint: string | null;
@@ -23,8 +23,8 @@ export async function readStates(
   root: number,
   pipeline: string,
   which: readonly string[] | 'failed',
-): Promise<WindowState[]> {
-  const rows = await db.rows<WindowRow & Omit<WindowState, 'span'>>(
+): Promise<StoredState[]> {
+  const rows = await db.rows<WindowRow & Omit<StoredState, 'span'>>(
     `select label, key, lo, hi, token::float8, fingerprint, input, partial, disturbed is true as disturbed, failure from _backfill.windows
      where root = $1::oid and pipeline = $2 and ${which === 'failed' ? 'failure is not null' : 'label = any ($3)'}`,
     [root, pipeline, ...(which === 'failed' ? [] : [which])],
@@ -53,12 +53,82 @@ export interface Precedent {
 }
 
 /** The last load of this window or, failing that, of the nearest one before it. */
-export async function readPrecedent(db: Connection, { step, window }: Slot): Promise<Precedent | undefined> {
+export async function readPrecedent(
+  db: Connection,
+  root: number,
+  pipeline: string,
+  window: Window,
+): Promise<Precedent | undefined> {
   const [precedent] = await db.rows<Precedent>(
     `select label, columns, version, fingerprint, rows::float8 from _backfill.windows
      where root = $1::oid and pipeline = $2 and coalesce(key, '') = $3 and coalesce(lo, 0) <= $4 and token is not null
      order by coalesce(lo, 0) desc limit 1`,
-    [step.root, step.pipeline, window.key ?? '', String(window.span?.lo ?? 0)],
+    [root, pipeline, window.key ?? '', String(window.span?.lo ?? 0)],
   );
   return precedent;
+}
+
+/** When the run that last loaded a window began, in milliseconds; undefined if none has loaded it. */
+export async function readLoadTime(
+  db: Connection,
+  root: number,
+  pipeline: string,
+  label: string,
+): Promise<number | undefined> {
+  // After a failure a window's own row names the run that failed, so the receipt must tell.
+  const [load] = await db.rows<{ asOf: number }>(
+    `select (extract(epoch from as_of) * 1000)::float8 as "asOf"
+     from _backfill.windows w join _backfill.runs r on r.run = case when w.failure is null then w.run else
+       (select max(run) from _backfill.receipts where root = w.root and token = w.token) end
+     where w.root = $1::oid and w.pipeline = $2 and w.label = $3 and w.token is not null`,
+    [root, pipeline, label],
+  );
+  return load?.asOf;
+}
+
+/** How many rows the last load of each of these windows had. */
+export async function readLoadedRows(
+  db: Connection,
+  root: number,
+  pipeline: string,
+  labels: readonly string[],
+): Promise<Map<string, number>> {
+  const rows = await db.rows<{ label: string; rows: number }>(
+    `select label, rows::float8 from _backfill.windows
+     where root = $1::oid and pipeline = $2 and label = any ($3) and rows is not null`,
+    [root, pipeline, labels],
+  );
+  return new Map(rows.map(({ label, rows }) => [label, rows]));
+}
+
+/** A stretch of a table that a run, a repair or an undo has dealt with. */
+export interface Touch extends Window {
+  grid: Grid;
+  /** The token at which it was published; 0 for a failure. */
+  published: number;
+}
+
+/** The last change to each stretch of a table since `token`. */
+export function readWritesSince(db: Connection, root: number, token: number): Promise<Touch[]> {
+  return readTouches(db, `r.root = $1::oid and published > $2 and outcome = 'written'`, [root, token]);
+}
+
+export function readRunTouches(
+  db: Connection,
+  run: number,
+  pipeline: string,
+  outcomes: Receipt['outcome'][],
+): Promise<Touch[]> {
+  return readTouches(db, 'run = $1 and pipeline = $2 and outcome = any ($3)', [run, pipeline, outcomes]);
+}
+
+async function readTouches(db: Connection, condition: string, values: unknown[]): Promise<Touch[]> {
+  const rows = await db.rows<WindowRow & Pick<Touch, 'grid' | 'published'>>(
+    `select r.label, part.key, part.lo, part.hi, grid, coalesce(max(published), 0)::float8 as published
+     from _backfill.receipts r join _backfill.steps s using (run, step),
+       lateral (select r.key, r.lo, r.hi union all select null, moved_lo, moved_hi where moved_lo is not null) part
+     where ${condition} group by 1, 2, 3, 4, 5`,
+    values,
+  );
+  return rows.map((row) => ({ ...toWindow(row), grid: row.grid, published: row.published }));
 }

@@ -34,7 +34,7 @@ export interface NewStep extends Pick<
   Step,
   'run' | 'step' | 'pipeline' | 'grid' | 'fingerprint' | 'catchUp' | 'warnings' | 'undoForMs'
 > {
-  table: Table;
+  table: Pick<Table, 'oid' | 'root' | 'name'>;
   /** Whether someone waits to hear of its changes. */
   notify: boolean;
 }

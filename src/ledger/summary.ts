@@ -4,11 +4,12 @@ import {
   MAX_FAILURES_LISTED,
   type RunSummary,
   type StrategyUse,
+  type WindowCounts,
   type WindowFailure,
 } from '../protocol';
 import { count } from '../text';
 import type { Receipt } from './receipts';
-import type { Step } from './steps';
+import { readSteps, type Step } from './steps';
 
 const MAX_WARNINGS = 20;
 
@@ -62,4 +63,15 @@ export function readFailures(db: Connection, step: Step, limit: number | null): 
      where run = $1 and step = $2 and outcome = 'failed' order by ordinal limit $3`,
     [step.run, step.step, limit],
   );
+}
+
+export async function summariseRun(db: Connection, loadId: string): Promise<RunSummary[]> {
+  const steps: RunSummary[] = [];
+  for (const step of await readSteps(db, loadId)) steps.push(await summarise(db, step));
+  return steps;
+}
+
+/** The counts of a closed run, in which nothing is pending. */
+export function givenUp(windows: WindowCounts): WindowCounts {
+  return { ...windows, cancelled: windows.pending, pending: 0 };
 }

@@ -1,8 +1,7 @@
-import { storedKeyHash } from '../postgres/keys';
+import { storedKeyHash } from '../postgres/rows';
 import { literal } from '../postgres/sql';
 import type { Column } from '../postgres/table';
 import type { Window } from '../windows/window';
-import type { Step } from './steps';
 
 /**
  * SQL about which windows have supplied a key. "The later window wins" needs it where the window
@@ -13,26 +12,28 @@ export class Suppliers {
   private readonly hash: string;
 
   constructor(
-    private readonly slot: { step: Pick<Step, 'run' | 'root' | 'pipeline'>; window: Window },
+    private readonly root: number,
+    private readonly pipeline: string,
+    private readonly window: Window,
     key: readonly Column[],
   ) {
-    this.ours = `o.root = ${slot.step.root}::oid and o.pipeline = ${literal(slot.step.pipeline)}`;
+    this.ours = `o.root = ${root}::oid and o.pipeline = ${literal(pipeline)}`;
     this.hash = storedKeyHash('t', key);
   }
 
   /** Only windows that are loaded count, so one whose load was undone stands in no one's way. */
   hasLater(): string {
-    const { span, key } = this.slot.window;
+    const { span, key } = this.window;
     return `exists (select from _backfill.suppliers o join _backfill.windows w using (root, pipeline, label)
       where ${this.ours} and o.key_hash = ${this.hash} and w.fingerprint is not null and not o.undone
         and (coalesce(w.lo, 0), coalesce(w.key, '') collate "C") > (${span?.lo ?? 0}, ${literal(key ?? '')}))`;
   }
 
-  record(from: string): string {
-    const { step, window } = this.slot;
+  record(run: number, from: string): string {
+    const { root, pipeline, window } = this;
     const isOwn = `${this.ours} and o.label = ${literal(window.label)}`;
     return `insert into _backfill.suppliers as o
-      select distinct ${step.root}::oid, ${literal(step.pipeline)}, ${this.hash}, ${literal(window.label)}, ${step.run} from ${from}
+      select distinct ${root}::oid, ${literal(pipeline)}, ${this.hash}, ${literal(window.label)}, ${run} from ${from}
         and not exists (select from _backfill.suppliers o where ${isOwn} and o.key_hash = ${this.hash} and not o.undone)
       on conflict (root, pipeline, key_hash, label) do update set run = excluded.run, undone = false`;
   }
@@ -45,7 +46,7 @@ export class Suppliers {
   /** After an undo, the window vouches only for the keys that it had by the run which its state names. */
   rewind(from: string): string {
     return `update _backfill.suppliers o set undone = o.run > w.run from _backfill.windows w
-      where (w.root, w.pipeline, w.label) = (o.root, o.pipeline, o.label) and ${this.ours} and o.label = ${literal(this.slot.window.label)}
+      where (w.root, w.pipeline, w.label) = (o.root, o.pipeline, o.label) and ${this.ours} and o.label = ${literal(this.window.label)}
         and o.undone <> (o.run > w.run) and o.key_hash in (select ${this.hash} from ${from})`;
   }
 }

@@ -37,6 +37,11 @@ interface StepNumber {
   step: number;
 }
 
+interface UndoSlot {
+  step: StepNumber & { grid: { timeZone: string } };
+  ordinal: number;
+}
+
 /** Each step has its own table, so that its privileges are its own and pruning is a DROP. */
 export function undoTable({ run, step }: StepNumber): string {
   return `_backfill.undo_${run}_${step}`;
@@ -66,7 +71,7 @@ export async function createUndoTable(db: Connection, step: StepNumber): Promise
 /** Statements that save one window's undo entries. Each `from` clause calls its rows `t`. */
 export class UndoLog {
   constructor(
-    private readonly slot: { step: StepNumber & { grid: { timeZone: string } }; ordinal: number },
+    private readonly slot: UndoSlot,
     readonly columns: readonly Column[],
     private readonly key: readonly Column[] = [],
   ) {}
@@ -102,4 +107,12 @@ export class UndoLog {
     const { step, ordinal } = this.slot;
     return `insert into ${undoTable(step)} select ${ordinal}, '${entry}', ${data} from ${from}`;
   }
+}
+
+/** Null when the step keeps no undo data. */
+export function undoLogOf(
+  slot: UndoSlot & { step: { undoForMs: number } },
+  columns: readonly Column[],
+): UndoLog | null {
+  return slot.step.undoForMs > 0 ? new UndoLog(slot, columns) : null;
 }

@@ -1,14 +1,21 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readFileSync, renameSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkPort } from 'get-port-please';
 import { BackfillError, messageOf } from '../errors';
 import { lastLines, spawnCommand, type Command } from './command';
-import { readLiveRecord, readRecord, writeRecord, type DaemonRecord } from './daemon-record';
+import {
+  identify,
+  isAlive,
+  readLiveRecord,
+  readRecord,
+  writeRecord,
+  type DaemonRecord,
+} from './daemon-record';
 import { withLock } from './lock';
-import { freePort } from './ports';
-import { identify, isAlive } from './process-identity';
 
 const START_ATTEMPTS = 4;
 const ANSWER_TIMEOUT_MS = 120_000;
@@ -151,4 +158,24 @@ async function endWith(record: DaemonRecord, signal: NodeJS.Signals): Promise<bo
 
 function logOf(folder: string): string {
   return join(folder, 'server.log');
+}
+
+export const LOOPBACK = '127.0.0.1';
+
+// Below the range that outgoing connections draw from, so a stopped server's port tends to stay free.
+// Never 5432 or 7233: other programs connect to those by default, and the user's own servers want them.
+const FIRST_PORT = 20_000;
+const LAST_PORT = 32_000;
+
+/** A loopback port that nothing listens on: `preferred` if it is free, and never one of `taken`. */
+export async function freePort(preferred?: number, taken: number[] = []): Promise<number> {
+  let port = preferred ?? randomInt(FIRST_PORT, LAST_PORT);
+  for (let tries = 0; tries < 200; tries++) {
+    if (!taken.includes(port) && (await checkPort(port, LOOPBACK))) return port;
+    port = randomInt(FIRST_PORT, LAST_PORT);
+  }
+  throw new BackfillError(
+    'unreachable',
+    `no port of ${LOOPBACK} can be opened for a local server; set DATABASE_URL and TEMPORAL_ADDRESS to servers of your own`,
+  );
 }

@@ -1,6 +1,8 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { BackfillError, messageOf } from '../errors';
 import { stopDaemon } from './daemon';
-import { prepareHome } from './home';
 import { findPostgres, startPostgres } from './postgres';
 import { findTemporal, startTemporal } from './temporal';
 
@@ -38,4 +40,26 @@ export async function stopLocalServers(home: string): Promise<string[]> {
     stopDaemon(join(home, 'temporal')),
   ]);
   return [...(postgres ? ['PostgreSQL'] : []), ...(temporal ? ['Temporal'] : [])];
+}
+
+/** Creates the folder that holds the local servers' data, hidden from git. Returns its absolute path. */
+async function prepareHome(home: string): Promise<string> {
+  if (process.platform === 'win32') {
+    throw new BackfillError(
+      'unreachable',
+      'the local servers need Linux, macOS or WSL; set DATABASE_URL and TEMPORAL_ADDRESS to servers of your own',
+    );
+  }
+  const ignoreFile = join(home, '.gitignore');
+  try {
+    await mkdir(home, { recursive: true });
+    if (!existsSync(ignoreFile)) await writeFile(ignoreFile, '*\n');
+  } catch (cause) {
+    throw new BackfillError(
+      'unreachable',
+      `the local servers cannot keep their data in ${home} (${messageOf(cause)}); make that folder writable`,
+      { cause },
+    );
+  }
+  return resolve(home);
 }

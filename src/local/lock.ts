@@ -1,60 +1,29 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { identify, isAlive } from './process-identity';
+import { lock } from 'proper-lockfile';
 
 const QUIET_WAIT_MS = 5_000;
+/** A holder that has not touched its lock for this long is taken for dead. */
+const STALE_MS = 10_000;
 
-/**
- * Runs `work` while no other caller, in any process, holds the lock at `path`.
- *
- * The lock is a folder with one file, named after its holder. It is taken by renaming a folder onto it,
- * which succeeds only while it is empty. A dead holder's file is removed by name, so two callers that
- * both find it dead cannot remove each other's lock.
- */
-export async function withLock<T>(
-  path: string,
-  say: (line: string) => void,
-  work: () => Promise<T>,
-): Promise<T> {
-  const ticket = `${process.pid}_${identify(process.pid)?.birth}_${randomUUID()}`;
-  let sayAt = Date.now() + QUIET_WAIT_MS;
-  while (!(await take(path, ticket))) {
-    const holder = await liveHolder(path);
-    if (holder === undefined) continue;
-    if (Date.now() > sayAt) {
-      say(`Waiting for process ${holder}, which holds ${path}`);
-      sayAt = Infinity;
-    }
-    await sleep(50);
-  }
-  try {
-    return await work();
-  } finally {
-    await rm(join(path, ticket), { force: true });
-  }
-}
+/** Callers in one process go in turn, since two that break a stale lock at once could both get it. */
+const turns = new Map<string, Promise<unknown>>();
 
-async function take(path: string, ticket: string): Promise<boolean> {
-  const claim = `${path}.${randomUUID()}`;
-  await mkdir(claim);
-  try {
-    await writeFile(join(claim, ticket), '');
-    await rename(claim, path);
-    return true;
-  } catch (error) {
-    await rm(claim, { recursive: true, force: true });
-    if (['ENOTEMPTY', 'EEXIST'].includes((error as NodeJS.ErrnoException).code ?? '')) return false;
-    throw error;
-  }
-}
-
-async function liveHolder(path: string): Promise<number | undefined> {
-  for (const ticket of await readdir(path)) {
-    const [pid, birth = ''] = ticket.split('_');
-    if (isAlive({ pid: Number(pid), birth })) return Number(pid);
-    await rm(join(path, ticket), { recursive: true, force: true });
-  }
-  return undefined;
+/** Runs `work` while no other caller, in any process, holds the lock at `path`. */
+export function withLock<T>(path: string, say: (line: string) => void, work: () => Promise<T>): Promise<T> {
+  const locked = async (): Promise<T> => {
+    const notice = setTimeout(
+      () => say(`Waiting for another process, which holds ${path}.lock`),
+      QUIET_WAIT_MS,
+    );
+    const retries = { retries: 36_000, factor: 1, minTimeout: 50 };
+    const release = await lock(path, {
+      realpath: false,
+      stale: STALE_MS,
+      retries,
+      onCompromised: () => undefined,
+    }).finally(() => clearTimeout(notice));
+    return work().finally(() => release().catch(() => undefined));
+  };
+  const turn = (turns.get(path) ?? Promise.resolve()).then(locked, locked);
+  turns.set(path, turn);
+  return turn;
 }

@@ -3,9 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { appendFile, chown, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BackfillError } from '../errors';
-import { OPEN_FOLDER_PATH, runCommand, type Command, type User } from './command';
-import { LOOPBACK } from './ports';
-import { canEnter } from './server-user';
+import { canEnter, OPEN_FOLDER_PATH, runCommand, type Command, type User } from './command';
+import { LOOPBACK } from './daemon';
 
 // A role named `backfill` would put a schema of that name first on the default search_path.
 export const ROLE = 'postgres';

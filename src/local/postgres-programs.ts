@@ -1,10 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { BackfillError, messageOf } from '../errors';
-import { postgresCache } from './cache';
 import { runCommand, type User } from './command';
-import { installedFromConda, installFromConda } from './conda';
-import { onPath, versionsIn } from './search-path';
+import { installedFromConda, installFromConda, onPath, postgresCache, versionsIn } from './install';
 
 const OLDEST_MAJOR = 15;
 

@@ -1,10 +1,9 @@
 import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client, DatabaseError } from 'pg';
-import { runCommand } from './command';
-import { findDaemon, startDaemon, type Daemon } from './daemon';
+import { runCommand, serverUser } from './command';
+import { findDaemon, LOOPBACK, startDaemon, type Daemon } from './daemon';
 import { readRecord } from './daemon-record';
-import { LOOPBACK } from './ports';
 import {
   accessTo,
   createData,
@@ -15,7 +14,6 @@ import {
   type PostgresSettings,
 } from './postgres-data';
 import { obtainPostgresPrograms } from './postgres-programs';
-import { serverUser } from './server-user';
 
 const CANNOT_CONNECT_NOW = '57P03';
 

@@ -1,8 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { get } from 'node:http';
 import { BackfillError } from '../errors';
-import { findDaemon, startDaemon, type Daemon } from './daemon';
-import { LOOPBACK } from './ports';
+import { findDaemon, LOOPBACK, startDaemon, type Daemon } from './daemon';
 import { obtainTemporalProgram } from './temporal-program';
 
 // SQLite opens no path longer than 512 bytes, the names of the file and its journal included.

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { ClientBase, QueryResult } from 'pg';
-import { from as copyFrom } from 'pg-copy-streams';
+import { from as copyFrom, to as copyTo } from 'pg-copy-streams';
 import { fromDriver } from './errors';
 
 const parsers = new Map<number, (text: string) => unknown>([
@@ -21,7 +21,8 @@ export class Connection {
   private readonly ending = new AbortController();
   private readonly onError = (error: Error): void => this.abort(fromDriver(error, this.name));
 
-  private temporaries = 0;
+  /** Each transaction counts from 0, so that its statements read like the last one's. */
+  temporaries = 0;
 
   constructor(
     readonly client: ClientBase,
@@ -99,5 +100,32 @@ export class Connection {
     } finally {
       signal.removeEventListener('abort', stop);
     }
+  }
+}
+
+/**
+ * Streams the rows of `query` into `table` on another connection, with back-pressure, and returns
+ * their number. Values travel as PostgreSQL's own text. A failure leaves `from` aborted, since it
+ * may be stuck in the middle of its COPY.
+ */
+export async function copyBetween(
+  from: Connection,
+  query: string,
+  to: Connection,
+  table: string,
+): Promise<number> {
+  async function* chunks(): AsyncGenerator<Buffer> {
+    try {
+      // The driver may report the end of the connection after the reader has left.
+      yield* from.client.query(copyTo(`copy (${query}) to stdout`)).on('error', () => undefined);
+    } catch (error) {
+      throw fromDriver(error, from.name);
+    }
+  }
+  try {
+    return await from.guard(() => to.copyIn(`copy ${table} from stdin`, chunks()));
+  } catch (error) {
+    from.abort(error);
+    throw error;
   }
 }

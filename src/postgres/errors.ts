@@ -10,7 +10,7 @@ export const READ_ONLY = '25006';
 const SERVER_AWAY = /^(08|57P0[123]|53300|25P03)/;
 const TURNED_AWAY = /^(28|3D000)/;
 const UNTRUSTED = /CERT|^UNABLE_TO_VERIFY/;
-const PASSING = /^(40|53|55P03|55006|57014|58)/;
+const TRANSIENT = /^(40|53|55P03|55006|57014|58)/;
 /** Classes whose messages name objects. In the others, a message may quote a row's values. */
 const NAMES_ONLY = /^(0A|08|21|23|25|28|2B|3D|3F|40|42|53|54|55|57|58)/;
 
@@ -67,7 +67,7 @@ export function fromDriver(cause: unknown, database: string): BackfillError {
     {
       cause,
       detail: detail || undefined,
-      retryable: PASSING.test(state),
+      retryable: TRANSIENT.test(state),
     },
   );
 }

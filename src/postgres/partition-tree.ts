@@ -1,5 +1,6 @@
 import type { Node } from 'libpg-query';
-import { parsePeriod } from '../windows/period';
+import { LRUCache } from 'lru-cache';
+import { parsePeriod } from '../windows/calendar';
 import type { Axis, Span } from '../windows/window';
 import { axisOf } from './bounds';
 import type { Connection } from './connection';
@@ -65,7 +66,7 @@ export async function readPartitionTree(db: Connection, table: Table): Promise<P
 }
 
 type Constants = (string | null)[];
-const parsedBounds = new Map<string, Constants>();
+const parsedBounds = new LRUCache<string, Constants>({ max: 50_000 });
 
 function readBound(
   parser: Parser,
@@ -74,7 +75,7 @@ function readBound(
 ): Pick<Partition, 'span' | 'values'> {
   if (!parent?.split || bound === null || bound === 'DEFAULT') return { span: null, values: null };
   const constants = parsedBounds.get(bound) ?? parseBound(parser, bound);
-  if (parsedBounds.size > 50_000) parsedBounds.clear();
+
   parsedBounds.set(bound, constants);
   if (parent.split.by === 'list') {
     const padded = parent.split.column.typeName === 'bpchar';

@@ -6,7 +6,7 @@ export interface Hook {
   kind: 'trigger' | 'rule';
   /** Quoted where needed. */
   name: string;
-  events: ('insert' | 'update' | 'delete')[];
+  events: string[];
   /** The columns of the row that its code assigns to, as far as its text shows. */
   assigns: string[];
 }

@@ -16,3 +16,15 @@ export async function replicationLag(db: Connection): Promise<number> {
     'throttle.maxReplicationLag cannot see how far the standbys are behind; grant pg_read_all_stats to this role',
   );
 }
+
+/** Why rows must not be replaced by a swap, which cannot wait for the snapshots of other servers; null if they may. */
+export async function replicaObstacle(db: Connection): Promise<string | null> {
+  const { standby, aurora } = await db.row<{ standby: boolean; aurora: boolean | null }>(
+    `select exists (select from pg_replication_slots where slot_type = 'physical')
+         or exists (select from pg_stat_replication r where not exists (select from pg_replication_slots where active_pid = r.pid)) as standby,
+       has_function_privilege(to_regproc('aurora_replica_status'), 'execute') as aurora`,
+  );
+  // Aurora's readers share its storage, and are in neither view. A role that may not ask must assume some.
+  const readers = aurora ? (await db.execute('select from aurora_replica_status()')) > 1 : aurora === false;
+  return standby || readers ? 'the server has a standby, where a reader could see the window empty' : null;
+}

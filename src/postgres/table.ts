@@ -91,7 +91,7 @@ export function requireColumn<C extends { name: string }>(
 }
 
 /** Whether any of the tables `oids` is this one, a partition of it, or has it as a partition. */
-export async function sharesRows(db: Connection, { oid }: Table, oids: readonly number[]): Promise<boolean> {
+export async function sharesRows(db: Connection, oid: number, oids: readonly number[]): Promise<boolean> {
   const family = (of: string): string => `select ${of} union select relid from pg_partition_ancestors(${of})`;
   return (
     (await db.execute(
@@ -106,12 +106,12 @@ export function storedColumns(table: Table): Column[] {
   return table.columns.filter((column) => !column.generated);
 }
 
-/** With its schema, because off the search path `citext` would silently be compared as `text`. */
-const equalsOf = (type: string): string => `
-  case when ${type}.typtype in ('e', 'r', 'm') or ${type}.typname in ('varchar', 'cidr') then '=' else (
-    select case when oprnamespace = 'pg_catalog'::regnamespace then oprname::text else format('operator(%s.%s)', oprnamespace::regnamespace, oprname) end
-    from pg_opclass join pg_amop on (amopfamily, amoplefttype, amoprighttype, amopstrategy) = (opcfamily, opcintype, opcintype, 3)
-    join pg_operator o on o.oid = amopopr where opcmethod = 403 and opcdefault and opcintype = ${type}.oid) end`;
+/** With its schema, because off the search path `citext` would silently be compared as `text`. An array goes by its elements. */
+const EQUALS = `(
+  select case when e.typtype in ('e', 'r', 'm') or e.typname in ('varchar', 'cidr') then '=' else (
+    select case when t.typcategory = 'A' or opcnamespace = 'pg_catalog'::regnamespace then '=' else format('operator(%s.=)', opcnamespace::regnamespace) end
+    from pg_opclass where opcmethod = 403 and opcdefault and opcintype = e.oid) end
+  from pg_type e where e.oid = case t.typcategory when 'A' then t.typelem else t.oid end)`;
 
 const TABLE = `
   select c.oid, coalesce(pg_partition_root(c.oid)::oid, c.oid) as root, c.relkind as kind,
@@ -130,7 +130,7 @@ const TABLE = `
           t.typname in ('bool', 'int2', 'int4', 'int8', 'date', 'time', 'timestamp', 'timestamptz', 'uuid', 'bytea')
           or t.typname = 'numeric' and base.typmod >= 0
           or t.typname in ('text', 'varchar') and (select collisdeterministic from pg_collation where oid = a.attcollation)),
-        'equals', case when t.typcategory <> 'A' then ${equalsOf('t')} when (select ${equalsOf('e')} from pg_type e where oid = t.typelem) is not null then '=' end,
+        'equals', ${EQUALS},
         'compressible', t.typstorage = 'x',
         'notNull', a.attnotnull,
         'hasDefault', a.atthasdef or a.attidentity <> '' or base.has_default,

@@ -57,6 +57,7 @@ export async function transaction<T>(
     watchClient,
     `set_config('TimeZone', ${literal(options.timeZone ?? 'UTC')}, true)`,
   ];
+  db.temporaries = 0;
   if (options.tag) settings.push(`set_config('application_name', ${literal(options.tag)}, true)`);
   try {
     await db.batch([

@@ -1,6 +1,5 @@
-import { downstreamOf } from '../pipeline/graph';
-import { upstreamTables } from '../pipeline/project';
-import type { Project } from '../pipeline/schema';
+import { downstreamOf, upstreamTables } from '../config/project';
+import type { Project } from '../config/schema';
 import type { Connection } from '../postgres/connection';
 import type { Table } from '../postgres/table';
 

@@ -8,9 +8,9 @@ import { fenceRun, newRunId, openRun, recordOutcome, type NewRun, type Run } fro
 import { findStep, insertStep, type NewStep } from '../ledger/steps';
 import type { RecordedFailure } from '../ledger/summary';
 import { attemptTag } from '../ledger/tags';
-import { publish } from '../load/publish';
 import type { Connection } from '../postgres/connection';
 import { RAISE_WORK_MEM, transaction } from '../postgres/transaction';
+import { publish } from '../targets/postgres/publish';
 import type { Window } from '../windows/window';
 
 const MAX_ATTEMPTS = 8;

@@ -1,14 +1,19 @@
 import { BackfillError } from '../errors';
+import { contended } from '../ledger/fence';
+import { NO_CHANGE, type Publication, type Slot } from '../ledger/receipts';
 import type { RecordedFailure } from '../ledger/summary';
+import { UndoLog } from '../ledger/undo-data';
+import { rowsOf } from '../postgres/bounds';
 import type { Connection } from '../postgres/connection';
-import type { Table } from '../postgres/table';
+import { readReactions } from '../postgres/reactions';
+import { requireTable, storedColumns, type Table } from '../postgres/table';
 import { sum } from '../sum';
+import { applyChanges } from '../targets/postgres/write/apply';
+import { decideChanges, keptChanging } from '../targets/postgres/write/changes';
 import { count, names } from '../text';
 import { DAY } from '../windows/duration';
 import type { Window } from '../windows/window';
-import { takeCensus, type Census } from './duplicates/census';
-import { around } from './duplicates/places';
-import { removeSurplus } from './duplicates/remove';
+import { around, takeCensus, type Census } from './duplicates/census';
 import { inspect, subjectOf, type Subject, type SubjectRequest } from './duplicates/subject';
 import { isOfLoad, repeatedRows, validateRule, type Rule } from './duplicates/surplus';
 import { Operation } from './operation';
@@ -144,5 +149,65 @@ async function refuseInheritance(db: Connection, table: Table): Promise<void> {
   throw new BackfillError(
     'schema_mismatch',
     `other tables inherit from ${table.name}, and an undo could not return their rows to them; repair each of those tables`,
+  );
+}
+
+export interface Removal extends Publication {
+  keys: number;
+}
+
+const REPEATED = 'pg_temp.backfill_repeated';
+
+/**
+ * Removes one window's surplus rows. Call it inside a publish.
+ *
+ * 1. Lock the rows that go and those that stand in for them, so that no one deletes the latter meanwhile.
+ * 2. Save them and delete them.
+ * 3. Count again: as many rows are gone as were chosen, and no key.
+ */
+async function removeSurplus(subject: Subject, rule: Rule, slot: Slot): Promise<Removal> {
+  const { db, table, slicing } = subject;
+  const scope = rowsOf(slicing.grid, slot.window);
+  const before = await countKeys(subject, scope('t'));
+  const isListed = `${scope('t')} and t.tableoid = r.rel and t.ctid = r.tid and t.xmin = r.version`;
+  const [, , counted] = await db.batch([
+    `create temp table ${REPEATED} on commit drop as ${repeatedRows(subject, rule, scope('t'))}`,
+    `analyze ${REPEATED} (rel, tid, doomed)`,
+    `select count(*) filter (where doomed)::float8 as doomed, count(*) = (
+       select count(*) from (select from ${table.sql} t, ${REPEATED} r where ${isListed} for no key update of t) l) as locked
+     from ${REPEATED}`,
+  ]);
+  const { doomed, locked } = counted!.rows[0] as { doomed: number; locked: boolean };
+  if (!locked) throw keptChanging(table);
+  if (doomed === 0) return { ...NO_CHANGE, ...before };
+
+  // Read again, or a column that was added since the repair began would go unsaved.
+  const current = await requireTable(db, table.sql);
+  const write = {
+    db,
+    table: current,
+    reactions: await readReactions(db, current),
+    scope,
+    stage: { sql: REPEATED, columns: [], rows: 0 },
+    pairs: `select rel, tid as old_tid, null::tid as new_tid from ${REPEATED} where doomed`,
+    updated: [],
+    stamp: null,
+  };
+  const undo = new UndoLog(slot, storedColumns(current));
+  const change = await applyChanges(write, await decideChanges(write, doomed), {
+    region: scope,
+    undo,
+    repeatable: null,
+  });
+  const after = await countKeys(subject, scope('t'));
+  if (after.keys < before.keys)
+    throw contended(`rows of ${table.name} kept changing, or a trigger changed which were removed`);
+  return { ...change, ...after };
+}
+
+function countKeys({ db, table, identity }: Subject, scope: string): Promise<{ rows: number; keys: number }> {
+  return db.row(
+    `select coalesce(sum(copies), 0)::float8 as rows, count(*)::float8 as keys
+     from (select count(*) as copies from ${table.sql} t where ${scope} group by ${identity.values.join(', ')}) by_key`,
   );
 }

@@ -1,12 +1,17 @@
-import type { Pipeline } from '../pipeline/schema';
+import type { Pipeline } from '../config/schema';
 import { FileSource } from './files/file-source';
-import { FunctionSource } from './function/function-source';
+import { FunctionSource } from './function';
 import type { Source } from './source';
-import { openSqlSource } from './sql';
+import { RemoteSource } from './sql/remote-source';
+import { SourceQuery } from './sql/source-query';
+import { SqlSource } from './sql/sql-source';
 
 export function openSource(pipeline: Pipeline): Source {
   const { source } = pipeline;
   if ('rows' in source) return new FunctionSource(source, pipeline.retry.nonRetryableErrorTypes);
   if ('files' in source) return new FileSource(source, pipeline.folder);
-  return openSqlSource(source, pipeline);
+  const query = new SourceQuery(source.sql);
+  return source.database === undefined
+    ? new SqlSource(query, pipeline.allowNondeterminism)
+    : new RemoteSource(query, source.database);
 }

@@ -52,13 +52,44 @@ export interface SourceColumn {
   type: string;
 }
 
+/** What a source holds that may change its result. */
+export interface Inspection {
+  /** What cannot be pinned. */
+  faults: string[];
+  /** What cannot be inspected. */
+  doubts: string[];
+  /** Whether it runs code that may read the real clock unseen. */
+  opaque: boolean;
+  /** What depends on the order of rows, unless the data has no ties. */
+  hazards: string[];
+  /** The oids of the tables that it reads in the target's database. */
+  reads: number[];
+  /** The result's columns that are computed from a column of the same name. */
+  recomputed: string[];
+}
+
+export const NOTHING_FOUND: Inspection = {
+  faults: [],
+  doubts: [],
+  opaque: false,
+  hazards: [],
+  reads: [],
+  recomputed: [],
+};
+
 /** Where a pipeline's rows come from. One instance serves one activity, so it may cache. */
 export interface Source {
   fill(request: FillRequest): Promise<Filled>;
   /** Whether `fill` is one statement in the target database, and so may run again while rows are locked. */
   readonly inDatabase: boolean;
-  /** Refuses a source that cannot work, before anything is written. Returns warnings. */
-  inspect?(reading: Reading): Promise<string[]>;
+  /** How long a window waits for input that is late. */
+  readonly waitForMs?: number;
+  /** Throws if it cannot work at all. It computes no row. */
+  examine(reading: Reading): Promise<Inspection>;
+  /** Why two computations of a window may have differed in `columns`. These are suspects, not verdicts. */
+  explainVariation(inspection: Inspection, columns: readonly Column[]): string[];
+  /** Its rows as a query that the target's database can estimate. */
+  query?(reading: Reading): Promise<string>;
   /** Keeps the input as it is for all the fills of `work`, where the target's snapshot does not cover it. */
   freeze?<T>(reading: Reading, work: () => Promise<T>): Promise<T>;
   /** The columns from which a missing table is created. */
@@ -86,4 +117,16 @@ export function columnFor({ table, columns }: Pick<FillRequest, 'table' | 'colum
         ) || '; add it to the table, or remove it from the source'
       }`;
   throw new BackfillError('schema_mismatch', `the source has the column ${names([name])}, ${problem}`);
+}
+
+/** Throws for what cannot be pinned, unless it is `allowed`. Returns the warnings. */
+export function judge({ faults, doubts }: Inspection, allowed: boolean): string[] {
+  if (allowed) return [];
+  if (faults.length > 0) {
+    throw new BackfillError(
+      'nondeterministic',
+      `${faults.join('.\n')}. To accept other rows from each run, set allowNondeterminism: true`,
+    );
+  }
+  return doubts.map((doubt) => `${doubt}; backfill verify shows whether it gives the same rows twice`);
 }

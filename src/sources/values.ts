@@ -1,7 +1,10 @@
 import { types } from 'node:util';
+import { BackfillError } from '../errors';
+import { serverError, sqlState } from '../postgres/errors';
 import type { Column } from '../postgres/table';
+import { names } from '../text';
+import { formatWall, parsePeriod } from '../windows/calendar';
 import { wallAt } from '../windows/zone';
-import { toWallClock } from './copy-text';
 
 /** Thrown with the reason why a value cannot reach PostgreSQL as it is. */
 export class UnfitValue extends Error {}
@@ -86,4 +89,47 @@ export function checked(text: string): string {
   if (/\p{Surrogate}/u.test(text))
     throw new UnfitValue('the text holds half of a surrogate pair; repair it, or use a bytea column');
   return text;
+}
+
+const ESCAPES: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+const NEEDS_ESCAPE = /[\\\n\r\t]/;
+
+/** One field in COPY's text format. */
+export function copyField(text: string | null): string {
+  if (text === null) return '\\N';
+  return NEEDS_ESCAPE.test(text) ? text.replace(/[\\\n\r\t]/g, (character) => ESCAPES[character]!) : text;
+}
+
+const ZONED = /^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d){0,2})$/i;
+
+/**
+ * A time with an offset, as the wall clock of `zone` shows it; any other text as it is.
+ * For a `date` or `timestamp` column PostgreSQL would drop the offset without a word.
+ */
+export function toWallClock(text: string, zone: string): string {
+  const [, time, fraction = '', offset = ''] = ZONED.exec(text) ?? [];
+  const period = time && parsePeriod(time.toUpperCase() + (/^[+-]/.test(offset) ? offset : 'Z'));
+  return period ? formatWall(wallAt(zone, period.lo - period.offset!)).slice(0, -4) + fraction : text;
+}
+
+/**
+ * Says where the value is that a COPY refused; any other error stays as it is. COPY tells the place
+ * only in its context line: `COPY stage, line 3, column amount: "abc"`.
+ */
+export function asBadRow(
+  error: unknown,
+  columns: readonly Column[],
+  placeOf: (copyLine: number | undefined) => string,
+): unknown {
+  if (!(error instanceof BackfillError) || !sqlState(error).startsWith('22')) return error;
+  const context = /^COPY .*/m.exec(serverError(error)?.where ?? '')?.[0] ?? '';
+  const [, number, rest = ''] = /, \D+(\d+), \S+ (.*)/.exec(context) ?? [];
+  const column = columns.find(({ name }) => rest.startsWith(`${name}:`));
+  const place = placeOf(number ? Number(number) : undefined);
+  return new BackfillError(
+    'bad_row',
+    `${place}${column ? `, column ${names([column.name])}` : ''}: ${error.message}; correct the value or the column's type`,
+    // The context's own line number is not the source's.
+    { detail: serverError(error)?.message },
+  );
 }

@@ -1,10 +1,11 @@
+import { LRUCache } from 'lru-cache';
 import { DAY } from './duration';
 
 // Offsets come straight from Intl. The Temporal polyfills find transitions by sampling weeks apart,
 // which can miss two close ones, and they are slow for 100,000 windows.
 
 const formats = new Map<string, Intl.DateTimeFormat>();
-const midnightOffsets = new Map<string, number>();
+const midnightOffsets = new LRUCache<string, number>({ max: 50_000 });
 
 export function isTimeZone(name: string): boolean {
   // PostgreSQL reads a bare offset such as +01:00 with the opposite sign, so only names will do.
@@ -79,10 +80,7 @@ export function parseOffset(text: string): number {
 function midnightOffset(zone: string, day: number): number {
   const key = `${zone} ${day}`;
   let offset = midnightOffsets.get(key);
-  if (offset === undefined) {
-    if (midnightOffsets.size > 50_000) midnightOffsets.clear();
-    midnightOffsets.set(key, (offset = exactOffset(zone, day * DAY)));
-  }
+  if (offset === undefined) midnightOffsets.set(key, (offset = exactOffset(zone, day * DAY)));
   return offset;
 }
 

@@ -1,5 +1,5 @@
-import { drawCalendar } from '../../src/cli/calendar';
-import { describeStatus } from '../../src/cli/status-report';
+import { drawCalendar } from '../../src/cli/terminal/calendar';
+import { describeStatus } from '../../src/cli/commands/status';
 
 const HOUR = 3_600_000;
 const timeAt = (ms) => new Date(Date.UTC(2014, 0, 1) + ms).toISOString();

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
-import { freePort } from '../../src/local/ports';
+import { freePort } from '../../src/local/daemon';
 import { copyDaily, useBackfill } from '../support/backfill';
 import { ROOT, useCli } from '../support/cli';
 import { until } from '../support/database';

@@ -1,5 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
-import { BackfillClient } from '../../src/client';
+import { BackfillClient } from '../../src/temporal/client';
 import { useCli } from '../support/cli';
 import { until, useDatabase } from '../support/database';
 

@@ -112,6 +112,12 @@ class Trial {
     this.pipeline = daily(source, { target: { table: 'dst', ...target, strategy } });
   }
 
+  /** A row as all that an undo restores, and as what the source supplies. A touched time is neither. */
+  get projections() {
+    const at = this.table.triggers.includes('touching') ? '' : ', at';
+    return `row(${WHOLE}${at})::text as whole, row(${SUPPLIED}${this.table.suppliesAt ? at : ''})::text as supplied`;
+  }
+
   records(day, drawn = this.source[day]) {
     const spell = KEYS[this.table.keyType];
     return drawn.map(({ n, other, boss, ...rest }) => ({
@@ -127,10 +133,8 @@ class Trial {
     return `insert into dst (${SUPPLIED}) select ${SUPPLIED} from json_populate_recordset(null::dst, '${JSON.stringify(records)}')`;
   }
 
-  /** The table's rows, as all that an undo restores and as what the source supplies. */
   async look() {
-    const at = this.table.triggers.includes('touching') ? '' : ', at';
-    const found = await t.sql(`select row(${WHOLE}${at})::text as whole, row(${SUPPLIED})::text as supplied,
+    const found = await t.sql(`select ${this.projections},
       concat(xmin, ctid, at, (select count(*) from audit)) as version, extract(day from day)::int as day, rank from dst order by 1`);
     return { found, whole: found.map(({ whole }) => whole), supplied: found.map(({ supplied }) => supplied) };
   }
@@ -138,12 +142,11 @@ class Trial {
   /** The application inserts a row of its own. */
   async applicationWrites(day) {
     const rank = 100 + this.applicationRows++;
-    const at = this.table.triggers.includes('touching') ? '' : ', at';
     const k = KEYS[this.table.keyType](rank);
     const twice = this.table.triggers.includes('after') ? 2 : null;
     const [written] = await t.sql(
       `insert into dst (day, k, v, rank, twice) values ('2025-01-0${day}', '${k}', 1, ${rank}, ${twice})
-       returning row(${WHOLE}${at})::text as whole, row(${SUPPLIED})::text as supplied`,
+       returning ${this.projections}`,
     );
     for (const write of this.writes) write.disturbed = true;
     return written;
@@ -203,7 +206,9 @@ class Trial {
       return expect(
         await t.sql(`select from ${given} s where not exists (select from dst t where t.k = s.k)`),
       ).toEqual([]);
-    const expected = await t.dump(`(select ${SUPPLIED} from ${given})`);
+    const expected = (await t.sql(`select ${this.projections} from ${given}`)).map(
+      ({ supplied }) => supplied,
+    );
     const stored = found.filter((row) => row.day === day && row.rank < 100).map(({ supplied }) => supplied);
     expect([minus(expected, stored), this.mode === 'overwrite' ? minus(stored, expected) : []]).toEqual([
       [],

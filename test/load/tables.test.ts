@@ -1,4 +1,4 @@
-import { startScratchPostgres } from '../../src/local/scratch-postgres';
+import { startScratchPostgres } from '../support/scratch-postgres.cjs';
 import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 import { query, until, withDatabase } from '../support/database';
 

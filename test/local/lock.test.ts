@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,8 +10,8 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 test('callers that all find a dead holder still enter one at a time', async () => {
   const lock = join(folder, 'abandoned');
-  mkdirSync(lock);
-  writeFileSync(join(lock, `${process.pid}_an-earlier-boot_1`), '');
+  mkdirSync(`${lock}.lock`);
+  utimesSync(`${lock}.lock`, 1e9, 1e9);
   let inside = 0;
   const enter = async () => {
     const company = inside++;

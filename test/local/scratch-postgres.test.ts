@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { startScratchPostgres } from '../../src/local/scratch-postgres';
+import { startScratchPostgres } from '../support/scratch-postgres.cjs';
 
 test('a scratch server takes settings, can be backed up, crashed and restarted, and leaves nothing', async () => {
   const server = await startScratchPostgres({ wal_level: 'logical' });

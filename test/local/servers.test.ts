@@ -18,7 +18,7 @@ import { Connection, Client as TemporalClient } from '@temporalio/client';
 import { Client } from 'pg';
 import { findLocalServers, startLocalPostgres, startLocalTemporal, stopLocalServers } from '../../src/local';
 import { readRecord } from '../../src/local/daemon-record';
-import { identify, isAlive } from '../../src/local/process-identity';
+import { identify, isAlive } from '../../src/local/daemon-record';
 
 // mkdtemp's folder has mode 0700, so under root every test here is also one of a private parent.
 const parent = mkdtempSync(join(tmpdir(), 'backfill-local-'));

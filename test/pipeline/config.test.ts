@@ -1,5 +1,5 @@
-import { fingerprintOf } from '../../src/pipeline/fingerprint';
-import { parseConfig } from '../../src/pipeline/project';
+import { fingerprintOf } from '../../src/config/fingerprint';
+import { parseConfig } from '../../src/config/project';
 
 const base = {
   name: 'p',

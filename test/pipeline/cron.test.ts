@@ -1,4 +1,4 @@
-import { parseCron } from '../../src/pipeline/cron';
+import { parseCron } from '../../src/config/cron';
 
 const calendars = (text) => parseCron(text, 'schedule').calendars;
 const starts = (ranges) => ranges.map(({ start }) => start);

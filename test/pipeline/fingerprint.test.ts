@@ -1,7 +1,7 @@
 import { createJiti } from 'jiti';
 import ts from 'typescript';
-import { fingerprintOf, hasLogic } from '../../src/pipeline/fingerprint';
-import { parseConfig } from '../../src/pipeline/project';
+import { fingerprintOf, hasLogic } from '../../src/config/fingerprint';
+import { parseConfig } from '../../src/config/project';
 
 const MODULE = `import client from './some-client.js'; import { fetchPage } from './api.js'; import * as all from './all.js';
   export const SIZE = 1_000;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { freePort } from '../../src/local/ports';
-import { startScratchPostgres } from '../../src/local/scratch-postgres';
+import { freePort } from '../../src/local/daemon';
+import { startScratchPostgres } from '../support/scratch-postgres.cjs';
 import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 import { gate, query, until } from '../support/database';
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chownSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { startScratchPostgres } from '../../src/local/scratch-postgres';
+import { startScratchPostgres } from '../support/scratch-postgres.cjs';
 import { Database } from '../../src/postgres/database';
 import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 import { useCli } from '../support/cli';

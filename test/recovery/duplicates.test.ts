@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { parseConfig } from '../../src/pipeline/project';
+import { parseConfig } from '../../src/config/project';
 import { Database } from '../../src/postgres/database';
 import { auditTable } from '../../src/recovery/audit';
 import { findDependents } from '../../src/recovery/dependents';

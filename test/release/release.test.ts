@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ts from 'typescript';
-import { readingOf } from '../../src/load/job';
-import { layoutOf } from '../../src/load/layout';
-import { fingerprintOf } from '../../src/pipeline/fingerprint';
-import { parseConfig } from '../../src/pipeline/project';
+import { readingOf } from '../../src/stage/job';
+import { layoutOf } from '../../src/stage/job';
+import { fingerprintOf } from '../../src/config/fingerprint';
+import { parseConfig } from '../../src/config/project';
 import { Connection } from '../../src/postgres/connection';
 import { undoRun } from '../../src/recovery/undo/undo';
-import { runHere } from '../../src/runs/run-here';
+import { runInProcess } from '../../src/run/in-process';
 import { useBackfill } from '../support/backfill';
 import { ROOT, useCli } from '../support/cli';
 import { query, until } from '../support/database';
@@ -29,7 +29,7 @@ const tables = async () =>
   );
 const undo = async (id) =>
   expect((await t.context.database.use((db) => undoRun(db, id))).failures).toEqual([]);
-const run = async (pipeline) => (await runHere(t.context, { pipeline, ...RANGE })).summary;
+const run = async (pipeline) => (await runInProcess(t.context, { pipeline, ...RANGE })).summary;
 
 beforeEach(async () => {
   await t.sql('drop schema if exists _backfill cascade');
@@ -120,7 +120,7 @@ test('fingerprints, grids and seeds are what they were', async () => {
   const present = CONFIGS.map(([label, config]) => {
     const [pipeline] = parseConfig({ pipelines: [config] }).pipelines;
     const layout = layoutOf(pipeline, undefined);
-    const { seed } = readingOf(null, pipeline, layout, { label, span: null }, 0);
+    const { seed } = readingOf({ job: { ...layout, pipeline }, window: { label, span: null } });
     return { name: pipeline.name, fingerprint: fingerprintOf(pipeline), grid: layout.grid.id, seed };
   });
   expect(present).toEqual(recipes);

@@ -1,6 +1,6 @@
-import { parseConfig } from '../../src/pipeline/project';
+import { parseConfig } from '../../src/config/project';
 import { Database } from '../../src/postgres/database';
-import { checkDatabase, checkPipeline } from '../../src/runs/check';
+import { preflightDatabase, preflightPipeline } from '../../src/inspect/preflight';
 import { copyDaily, JAN_1, useBackfill } from '../support/backfill';
 
 const t = useBackfill();
@@ -13,8 +13,8 @@ async function check(pipeline, url = t.url) {
   const database = Database.open(url);
   const findings = await database
     .use(async (db) => [
-      ...(await checkDatabase(db)),
-      ...(await checkPipeline(db, project, project.pipelines[0])),
+      ...(await preflightDatabase(db)),
+      ...(await preflightPipeline(db, project, project.pipelines[0])),
     ])
     .finally(() => database.close());
   return findings.map(({ level, message }) => `${level}: ${message}`);

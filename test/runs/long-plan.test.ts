@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { parseConfig } from '../../src/pipeline/project';
-import { planRun } from '../../src/runs/plan';
+import { parseConfig } from '../../src/config/project';
+import { planRun } from '../../src/plan/plan';
 import { daily, useDirectRuns } from '../support/direct';
 
 const t = useDirectRuns();

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
-import { BackfillClient } from '../../src/client';
-import { parseConfig } from '../../src/pipeline/project';
+import { BackfillClient } from '../../src/temporal/client';
+import { parseConfig } from '../../src/config/project';
 import { Database } from '../../src/postgres/database';
 import { createWorker } from '../../src/worker';
 import { useDatabase } from './database';

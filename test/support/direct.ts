@@ -1,10 +1,10 @@
-import { parseConfig } from '../../src/pipeline/project';
+import { parseConfig } from '../../src/config/project';
 import { Database } from '../../src/postgres/database';
 import { undoRun } from '../../src/recovery/undo/undo';
-import { checkPipeline } from '../../src/runs/check';
-import { readStatus } from '../../src/runs/status';
-import { runHere } from '../../src/runs/run-here';
-import { verifyPipeline } from '../../src/runs/verify/verify';
+import { preflightPipeline } from '../../src/inspect/preflight';
+import { readStatus } from '../../src/inspect/status';
+import { runInProcess } from '../../src/run/in-process';
+import { verifyPipeline } from '../../src/inspect/verify/verify';
 import { until, useDatabase } from './database';
 
 export const JAN_1 = { from: '2025-01-01', to: '2025-01-01' };
@@ -49,7 +49,7 @@ export function useDirectRuns() {
   const t = {
     ...base,
     database,
-    run: (pipeline, input = JAN_1, through = database) => within(pipeline, input, runHere, through),
+    run: (pipeline, input = JAN_1, through = database) => within(pipeline, input, runInProcess, through),
     verify: (pipeline, input = JAN_1, through = database) => within(pipeline, input, verifyPipeline, through),
     undo: (id, through = database) => through.use((db) => undoRun(db, id)),
     /** Like `undo`, and fails the test unless every window is put back. */
@@ -67,7 +67,7 @@ export function useDirectRuns() {
     /** What `check` says of the first pipeline. */
     async check(pipelines, through = database) {
       const project = parseConfig({ pipelines: [pipelines].flat() });
-      const findings = await through.use((db) => checkPipeline(db, project, project.pipelines[0]));
+      const findings = await through.use((db) => preflightPipeline(db, project, project.pipelines[0]));
       return findings.map(({ level, message }) => `${level}: ${message}`).join('\n');
     },
     /** Waits until some statement of a run is waiting for a lock. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { startLocalTemporal } from '../../src/local';
 import { startPostgres } from '../../src/local/postgres';
 import { findPostgresPrograms } from '../../src/local/postgres-programs';
-import { serverUser } from '../../src/local/server-user';
+import { serverUser } from '../../src/local/command';
 import { findTemporalProgram } from '../../src/local/temporal-program';
 import stopServers, { started } from './stop-servers';
 

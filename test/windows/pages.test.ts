@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { parseEvery } from '../../src/windows/calendar';
-import { IdRuler } from '../../src/windows/id-ruler';
-import { pagesOf } from '../../src/windows/pages';
-import { TimeRuler } from '../../src/windows/time-ruler';
+import { IdRuler } from '../../src/windows/rulers';
+import { pagesOf } from '../../src/windows/window';
+import { TimeRuler } from '../../src/windows/rulers';
 
 const DAY = 86_400_000;
 

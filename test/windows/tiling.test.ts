@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { windowScope } from '../../src/postgres/bounds';
 import { isWithinDay, parseEvery } from '../../src/windows/calendar';
-import { TimeRuler } from '../../src/windows/time-ruler';
+import { TimeRuler } from '../../src/windows/rulers';
 import { useDatabase } from '../support/database';
 
 const t = useDatabase();

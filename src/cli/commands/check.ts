@@ -1,11 +1,10 @@
-import { findPipeline } from '../../pipeline/project';
-import { checkDatabase, checkPipeline } from '../../runs/check';
-import type { Finding } from '../../runs/check/finding';
+import { findPipeline } from '../../config/project';
+import { preflightDatabase, preflightPipeline } from '../../inspect/preflight';
+import type { Finding } from '../../targets/findings';
 import { count } from '../../text';
 import { perform, type Register } from '../command';
-import { EXIT } from '../exit';
-import { indent } from '../output';
 import type { Session } from '../session';
+import { EXIT, indent } from '../terminal/output';
 
 export const check: Register = (program) => {
   const command = program
@@ -19,12 +18,12 @@ async function execute(session: Session, _options: unknown, name?: string): Prom
   const project = await session.project();
   const chosen = name === undefined ? project.pipelines : [findPipeline(project, name)];
   const database = await session.database();
-  const findings = await database.use(checkDatabase);
+  const findings = await database.use(preflightDatabase);
   const pipelines: { pipeline: string; findings: Finding[] }[] = [];
   for (const pipeline of chosen)
     pipelines.push({
       pipeline: pipeline.name,
-      findings: await database.use((db) => checkPipeline(db, project, pipeline)),
+      findings: await database.use((db) => preflightPipeline(db, project, pipeline)),
     });
 
   const all = [...findings, ...pipelines.flatMap((each) => each.findings)];

@@ -1,14 +1,19 @@
+import { findPipeline } from '../../config/project';
 import { BackfillError } from '../../errors';
-import { readHistory } from '../../ledger/history';
-import { hasLedger } from '../../ledger/migrate';
-import { findPipeline } from '../../pipeline/project';
-import { findTable } from '../../postgres/table';
-import { transaction } from '../../postgres/transaction';
-import { names } from '../../text';
+import { readHistory, type ChangedWindow, type PastRun } from '../../inspect/history';
+import { WHOLE_RUN } from '../../protocol';
+import { count, names } from '../../text';
 import { perform, wholeNumber, type Register } from '../command';
-import { EXIT } from '../exit';
-import { describePastRun } from '../history-report';
 import type { Session } from '../session';
+import {
+  andMore,
+  describeFailure,
+  describeOutcomes,
+  describeWarnings,
+  EXIT,
+  formatDuration,
+  shellWord,
+} from '../terminal/output';
 
 interface Options {
   limit: number;
@@ -26,17 +31,12 @@ export const history: Register = (program) => {
 };
 
 async function execute(session: Session, { limit, run }: Options, name: string): Promise<number> {
-  const { target } = findPipeline(await session.project(), name);
+  const pipeline = findPipeline(await session.project(), name);
   if (limit < 1 || limit > 1e9)
     throw new BackfillError('bad_input', '--limit is out of range; give 1 to 1000000000');
   const database = await session.database();
-  const found = await database.use(async (db) => {
-    if (!(await hasLedger(db))) return [];
-    const root = (await findTable(db, target.table))?.root ?? null;
-    // One more than is shown tells whether there are older ones.
-    const filter = { pipeline: name, root, id: run ?? null, limit: limit + 1 };
-    return transaction(db, { repeatableRead: true, readOnly: true }, () => readHistory(db, filter));
-  });
+  // One more than is shown tells whether there are older ones.
+  const found = await database.use((db) => readHistory(db, pipeline, limit + 1, run));
   if (run !== undefined && found.length === 0)
     throw new BackfillError('bad_input', `${name} has no run ${names([run])}; leave out --run to list them`);
   const runs = found.slice(0, limit);
@@ -49,4 +49,48 @@ async function execute(session: Session, { limit, run }: Options, name: string):
     ...(more ? ['', 'There are older ones; raise --limit to see them.'] : []),
   ]);
   return EXIT.ok;
+}
+
+const CHANGES_SHOWN = 10;
+const DETAILS_SHOWN = 3;
+
+/** Every failure is listed. Unless `inFull`, only the first changed windows and offending rows are. */
+function describePastRun(run: PastRun, pipeline: string, inFull: boolean): string[] {
+  const { runId, loadId, status, startedAt, closedAt, windows, changed, failures, warnings } = run;
+  const took = closedAt ? ` after ${formatDuration(Date.parse(closedAt) - Date.parse(startedAt))}` : '';
+  const outcomes = describeOutcomes(windows);
+  const shown = inFull ? changed : changed.slice(0, CHANGES_SHOWN);
+  const inDetail = `backfill history ${shellWord(pipeline)} --run ${shellWord(loadId)}`;
+  return [
+    `${startedAt.slice(0, 19)}Z  ${runId}  ${status}${took}`,
+    `  ${purposeOf(run, pipeline)}${loadId === runId ? '' : `, load id ${loadId}`}`,
+    `  ${count(windows.total, 'window')}${outcomes ? `: ${outcomes}` : ''}`,
+    ...shown.map((change) => `  changed ${describeChange(change)}`),
+    ...andMore(changed.length - shown.length, 'changed window', inDetail),
+    ...describeWarnings(warnings),
+    ...failures.flatMap(({ window, detail, ...failure }, index) =>
+      describeFailure(
+        window === WHOLE_RUN ? '  failed' : `  failed ${window}`,
+        failure,
+        inFull || index < DETAILS_SHOWN ? detail : null,
+        inFull,
+      ),
+    ),
+  ];
+}
+
+function purposeOf({ kind, subject, input }: PastRun, pipeline: string): string {
+  if (kind !== 'run') return `${kind} of ${subject}`;
+  if (subject !== pipeline) return `run downstream of ${subject}`;
+  const given = (input ?? {}) as Partial<Record<string, string | number | string[] | null>>;
+  const flags = ['from', 'to', 'keys', 'only'].flatMap((flag) => {
+    const value = given[flag] ?? null;
+    return value === null ? [] : [`--${flag} ${shellWord(String(value))}`];
+  });
+  return flags.length > 0 ? `run ${flags.join(' ')}` : input ? 'catch-up run' : 'run';
+}
+
+function describeChange({ window, ...rows }: ChangedWindow): string {
+  const parts = Object.entries(rows).filter(([, amount]) => amount > 0);
+  return `${window}: ${parts.map(([verb, amount]) => `${count(amount, 'row')} ${verb}`).join(', ')}`;
 }

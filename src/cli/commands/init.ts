@@ -1,12 +1,11 @@
 import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { BackfillError, messageOf } from '../../errors';
+import { configuredTemporal } from '../../temporal/settings';
 import { perform, type Register } from '../command';
-import { EXIT } from '../exit';
-import { shellWord } from '../output';
+import { PACKAGE_ROOT } from '../config-file';
 import type { Session } from '../session';
-import { configuredTemporal } from '../temporal';
-import { PACKAGE_ROOT } from '../version';
+import { EXIT, shellWord } from '../terminal/output';
 
 const FILE = 'backfill.config.ts';
 

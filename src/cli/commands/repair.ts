@@ -1,14 +1,13 @@
+import type { Command } from 'commander';
+import type { SubjectRequest } from '../../recovery/duplicates/subject';
 import { validateRule, type Rule } from '../../recovery/duplicates/surplus';
-import { applyRepair, planRepair, type RepairedWindow } from '../../recovery/repair';
+import { applyRepair, planRepair, type RepairedWindow, type RepairRequest } from '../../recovery/repair';
 import { sum } from '../../sum';
 import { count, figure } from '../../text';
 import { commandLine, perform, type Register } from '../command';
-import { withDatabaseOnly } from '../database-only';
-import { EXIT } from '../exit';
-import { andMore, describeWarnings } from '../outcome-report';
-import { describeAftermath, describeFailures } from '../recovery-report';
-import type { Session } from '../session';
-import { repairCommand, takeSubject, type SubjectOptions } from '../subject-options';
+import { withDatabaseOnly, type Session } from '../session';
+import { andMore, describeWarnings, EXIT } from '../terminal/output';
+import { describeAftermath, describeFailures } from './undo';
 
 const WINDOWS_SHOWN = 20;
 
@@ -73,4 +72,50 @@ function describeWindows(windows: readonly RepairedWindow[]): string[] {
         `  ${window.label}  ${count(before, 'row')} before, ${figure(after)} after, ${count(keys, 'key')}`,
     );
   return [...lines, ...andMore(windows.length - lines.length, 'window')];
+}
+
+/** As commander hands them over. */
+export type SubjectOptions = Omit<SubjectRequest, 'table'>;
+
+/** The argument and options that `audit` and `repair` share. */
+export function takeSubject(command: Command): Command {
+  return command
+    .argument('<table>', 'named as in SQL')
+    .requiredOption('--key <a,b>', "the columns that identify a row, or '*' for the whole row", (list) =>
+      list.split(',').map((name) => name.trim()),
+    )
+    .requiredOption('--column <column>', 'the column that places a row in its window')
+    .option(
+      '--every <length>',
+      "hour, day, week, month, '15 minutes', a number of ids, or all (default: day)",
+    )
+    .option('--time-zone <zone>', 'the zone in which days begin (default: UTC)')
+    .option('--load-column <column>', 'the column that says which load wrote a row')
+    .option('--from <period>', 'the first period or id, included')
+    .option('--to <period>', 'the last period or id, included');
+}
+
+/** The command line that applies a repair. */
+export function repairCommand(session: Session, request: RepairRequest): string {
+  const flags = {
+    key: request.key.join(','),
+    column: request.column,
+    every: request.every,
+    'time-zone': request.timeZone,
+    'drop-load': request.dropLoad,
+    'keep-latest': request.keepLatest,
+    'load-column': request.loadColumn,
+    from: request.from,
+    to: request.to,
+  };
+  const words = Object.entries(flags).flatMap(([flag, value]) =>
+    value === undefined ? [] : [`--${flag}`, value],
+  );
+  return commandLine(session, [
+    'repair',
+    request.table,
+    ...words,
+    ...(request.identical ? ['--identical'] : []),
+    '--apply',
+  ]);
 }

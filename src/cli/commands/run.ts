@@ -1,23 +1,33 @@
 import { randomUUID } from 'node:crypto';
-import type { BackfillRun } from '../../client';
+import { expectationOf } from '../../config/fingerprint';
+import { downstreamOf } from '../../config/project';
+import { taskQueueFromEnvironment, type RunRequest } from '../../config/run-input';
 import { BackfillError } from '../../errors';
-import { expectationOf } from '../../pipeline/fingerprint';
-import { downstreamOf } from '../../pipeline/graph';
-import { taskQueueFromEnvironment } from '../../pipeline/task-queue';
+import { planDryRun } from '../../inspect/dry-run';
+import { readDetails, type Details } from '../../inspect/history';
+import { validateRun } from '../../plan/plan';
 import type { Database } from '../../postgres/database';
-import type { RunInput, RunSummary } from '../../protocol';
-import { validateRun } from '../../runs/plan';
-import { cancelRun } from '../cancelling';
-import { interruption, perform, wholeNumber, type Register } from '../command';
-import { dryRun } from '../dry-run';
-import { EXIT } from '../exit';
-import { hostWorker } from '../hosted-worker';
-import { describeWorkflow, hasWorkers, isLive } from '../live-run';
-import { formatDuration, shellWord } from '../output';
-import { ProgressView } from '../progress';
-import { describeRun, exitStatusOf, readDetails } from '../run-report';
+import { emptySummary, WHOLE_RUN, type RunInput, type RunSummary } from '../../protocol';
+import type { BackfillRun } from '../../temporal/client';
+import { describeWorkflow, hasWorkers, isLive } from '../../temporal/lookup';
+import { configuredTemporal } from '../../temporal/settings';
+import { count } from '../../text';
+import { commandLine, interruption, perform, wholeNumber, type Register } from '../command';
 import type { Session } from '../session';
-import { configuredTemporal } from '../temporal';
+import {
+  andMore,
+  describeFailure,
+  describeOutcomes,
+  describeWarnings,
+  EXIT,
+  FAILURES_SHOWN,
+  formatBytes,
+  formatDuration,
+  shellWord,
+} from '../terminal/output';
+import { ProgressView } from '../terminal/progress';
+import { cancelRun } from './steer';
+import { hostWorker } from './worker';
 
 interface Options extends Omit<RunInput, 'pipeline'> {
   id?: string;
@@ -92,7 +102,7 @@ async function execute(
   const expected = Object.fromEntries([pipeline, ...readers].map((each) => [each.name, expectationOf(each)]));
   const started = live
     ? (await session.backfills()).get(live.workflowId)
-    : await (await import('../../client.js')).startRun(client, input, { id, taskQueue, expected });
+    : await (await import('../../temporal/client.js')).startRun(client, input, { id, taskQueue, expected });
   const { uiUrl } = await session.temporal();
   output.note(
     `${live ? 'Attached to run' : 'Run'} ${started.runId}${uiUrl ? `  ${uiUrl}/namespaces/default/workflows/${encodeURIComponent(started.runId)}` : ''}`,
@@ -127,14 +137,102 @@ async function follow(
     started.result({ onProgress: view.update, intervalMs: 300 }),
     cancelled,
   ]).finally(() => view.clear());
-  output.result(
-    summary,
-    describeRun(
-      session,
-      summary,
-      await readDetails(database, summary),
-      formatDuration(performance.now() - began),
-    ),
-  );
+  // The summary is worth printing without them.
+  const details =
+    summary.status === 'failed'
+      ? await database?.use((db) => readDetails(db, summary.loadId, FAILURES_SHOWN)).catch(() => undefined)
+      : undefined;
+  output.result(summary, describeRun(session, summary, details, formatDuration(performance.now() - began)));
   return exitStatusOf(summary);
+}
+
+function describeRun(
+  session: Session,
+  summary: RunSummary,
+  details: Details | undefined,
+  took: string,
+): string[] {
+  const steps = [summary, ...summary.downstream];
+  const reruns = steps
+    .filter(({ windows }) => windows.failed > 0)
+    .map(({ pipeline }) => `  ${commandLine(session, ['run', pipeline, '--only', 'failed'])}`);
+  return [
+    ...steps.flatMap((step) => describeStep(step, details)),
+    `Run ${summary.runId} ${summary.status} after ${took}.`,
+    ...(reruns.length > 0 ? ['A failed window is left as it was. Once the cause is mended:', ...reruns] : []),
+  ];
+}
+
+function describeStep(
+  { pipeline, windows, rows, strategies, warnings, failures }: RunSummary,
+  details: Details | undefined,
+): string[] {
+  const counts = `${count(windows.total, 'window')} (${describeOutcomes(windows)}), ${count(rows, 'row')}`;
+  return [
+    ...(windows.total > 0
+      ? [`${pipeline}: ${counts}`]
+      : failures.length > 0
+        ? []
+        : [`${pipeline}: no window to load`]),
+    ...strategies.map(
+      ({ strategy, reason, windows: amount }) => `  ${strategy} for ${count(amount, 'window')}: ${reason}`,
+    ),
+    ...describeWarnings(warnings),
+    ...failures
+      .slice(0, FAILURES_SHOWN)
+      .flatMap(({ window, ...failure }) =>
+        describeFailure(
+          window === WHOLE_RUN ? 'error' : `  ${window}`,
+          failure,
+          details?.get(`${pipeline} ${window}`),
+        ),
+      ),
+    ...andMore(windows.failed - FAILURES_SHOWN, 'failure', `backfill history ${shellWord(pipeline)}`),
+  ];
+}
+
+function exitStatusOf({ status, failures, windows }: RunSummary): number {
+  if (status !== 'failed') return status === 'cancelled' ? EXIT.cancelled : EXIT.ok;
+  const whole = failures.find(({ window }) => window === WHOLE_RUN);
+  if (whole?.code === 'unreachable') return EXIT.unreachable;
+  return whole && windows.total === 0 ? EXIT.usage : EXIT.found;
+}
+
+const LABELS_SHOWN = 10;
+
+/** Plans here, without Temporal, so that not even a workflow is created. */
+export async function dryRun(session: Session, database: Database, request: RunRequest): Promise<number> {
+  const project = await session.project();
+  const { total, warnings, preview } = await database.use((db) =>
+    planDryRun(db, project, request, Date.now()),
+  );
+  const summary: RunSummary = {
+    ...emptySummary({ runId: '', loadId: '' }, request.pipeline, total),
+    status: 'completed',
+    warnings,
+    plan: preview,
+  };
+  const readers = request.downstream ? downstreamOf(project.pipelines, request.pipeline) : [];
+  const size = (bytes: number | null): string =>
+    bytes === null
+      ? 'unknown until a window has loaded'
+      : bytes === 0
+        ? 'none'
+        : `roughly ${formatBytes(bytes)}`;
+  const details = [
+    `${preview.windows.slice(0, LABELS_SHOWN).join(', ')}${total > LABELS_SHOWN ? ', …' : ''}`,
+    ...preview.strategies.map(
+      ({ strategy, windows, reason }) => `${strategy} for ${count(windows, 'window')}: ${reason}`,
+    ),
+    `disk for staging: ${size(preview.stagingBytes)}`,
+    `disk for undo, if every row changes: ${size(preview.undoBytes)}`,
+    ...readers.map(({ name }) => `then ${name}, where it reads a window that changed`),
+  ];
+  session.output.result(summary, [
+    `${request.pipeline}: ${count(total, 'window')} to load in ${database.name}`,
+    ...(total > 0 ? details.map((line) => `  ${line}`) : []),
+    ...describeWarnings(warnings),
+    'This was a dry run: nothing was created.',
+  ]);
+  return EXIT.ok;
 }

@@ -1,11 +1,11 @@
-import { taskQueueFromEnvironment } from '../../pipeline/task-queue';
-import type { SyncedSchedule } from '../../schedules';
+import { taskQueueFromEnvironment } from '../../config/run-input';
+import { hasWorkers } from '../../temporal/lookup';
+import type { SyncedSchedule } from '../../temporal/schedules';
+import { configuredTemporal } from '../../temporal/settings';
 import { perform, type Register } from '../command';
 import { configIdentity } from '../config-file';
-import { EXIT } from '../exit';
-import { hasWorkers } from '../live-run';
 import type { Session } from '../session';
-import { configuredTemporal } from '../temporal';
+import { EXIT } from '../terminal/output';
 
 interface Options {
   dryRun?: boolean;
@@ -27,7 +27,7 @@ export const schedule: Register = (program) => {
 };
 
 async function execute(session: Session, options: Options): Promise<number> {
-  const { syncSchedules, wantedSchedules } = await import('../../schedules.js');
+  const { syncSchedules, wantedSchedules } = await import('../../temporal/schedules.js');
   const project = await session.project();
   // Before Temporal is reached or started, so that a bad cron string is reported as what it is.
   const wanted = wantedSchedules(project);

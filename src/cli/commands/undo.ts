@@ -1,11 +1,22 @@
+import type { Project } from '../../config/schema';
+import { hasLedger } from '../../ledger/migrate';
+import { prune } from '../../ledger/prune';
+import type { RecordedFailure } from '../../ledger/summary';
+import type { Connection } from '../../postgres/connection';
+import type { Table } from '../../postgres/table';
+import { findDependents } from '../../recovery/dependents';
 import { undoRun, type Undo } from '../../recovery/undo/undo';
 import { count } from '../../text';
 import { commandLine, perform, type Register } from '../command';
-import { withDatabaseOnly } from '../database-only';
-import { EXIT } from '../exit';
-import { describeWarnings } from '../outcome-report';
-import { describeAftermath, describeFailures } from '../recovery-report';
-import type { Session } from '../session';
+import { withDatabaseOnly, type Session } from '../session';
+import {
+  andMore,
+  describeFailure,
+  describeWarnings,
+  EXIT,
+  FAILURES_SHOWN,
+  formatBytes,
+} from '../terminal/output';
 
 export const undo: Register = (program) => {
   const command = program
@@ -53,4 +64,53 @@ function headline({ undone, windows: { total, restored, skipped, failed }, table
     ...(failed > 0 ? [`${count(failed, 'window')} refused`] : []),
   ];
   return `${undone.runId}: ${parts.join('; ')}`;
+}
+
+export function describeFailures(failures: readonly (RecordedFailure & { table?: string })[]): string[] {
+  return [
+    ...failures
+      .slice(0, FAILURES_SHOWN)
+      .flatMap(({ table, window, detail, ...failure }) =>
+        describeFailure(`  ${table ? `${table} ` : ''}${window}`, failure, detail),
+      ),
+    ...andMore(failures.length - FAILURES_SHOWN, 'window'),
+    ...(failures.length > 0 ? ['A window that failed is left as it was.'] : []),
+  ];
+}
+
+/** What is left to do once a repair or an undo has changed `tables`. */
+export async function describeAftermath(
+  session: Session,
+  db: Connection,
+  project: Project | undefined,
+  tables: readonly Table[],
+): Promise<string[]> {
+  const steps = new Set<string>();
+  for (const table of tables) {
+    for (const { name, kind, through } of await findDependents(db, table, project)) {
+      if (kind === 'materialized view') steps.add(`  refresh materialized view ${name};`);
+      if (kind === 'pipeline' && !through)
+        steps.add(`  ${commandLine(session, ['run', name, '--only', 'stale', '--downstream'])}`);
+    }
+  }
+  return steps.size > 0 ? ['To rebuild what was computed from the old rows:', ...steps] : [];
+}
+
+export const pruneCommand: Register = (program) => {
+  const command = program
+    .command('prune')
+    .description('drop expired undo data and orphaned stages now; every run does so too');
+  perform(command, 'backfill prune', dropExpired);
+};
+
+function dropExpired(session: Session): Promise<number> {
+  return withDatabaseOnly(session, async (db) => {
+    const pruned = (await hasLedger(db)) ? await prune(db) : { tables: 0, bytes: 0 };
+    session.output.result(pruned, [
+      pruned.tables === 0
+        ? `Nothing has expired in ${db.name}.`
+        : `Dropped ${count(pruned.tables, 'table')} from the ledger in ${db.name}, and freed ${formatBytes(pruned.bytes)}.`,
+    ]);
+    return EXIT.ok;
+  });
 }

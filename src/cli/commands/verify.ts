@@ -1,11 +1,11 @@
+import { describeReport } from '../../inspect/verify/report';
+import { isSound, verifyPipeline } from '../../inspect/verify/verify';
+import { validateRun } from '../../plan/plan';
 import type { RunInput } from '../../protocol';
-import { validateRun } from '../../runs/plan';
-import { describeReport } from '../../runs/verify/describe';
-import { isSound, verifyPipeline } from '../../runs/verify/verify';
 import { count } from '../../text';
 import { perform, type Register } from '../command';
-import { EXIT } from '../exit';
 import type { Session } from '../session';
+import { EXIT } from '../terminal/output';
 
 const PROGRESS_INTERVAL_MS = 5000;
 

@@ -1,12 +1,12 @@
-import type { LogLevel } from '@temporalio/worker';
+import type { LogEntry, LogLevel, Worker } from '@temporalio/worker';
 import { Option } from 'commander';
-import { BackfillError } from '../../errors';
-import { taskQueueFromEnvironment } from '../../pipeline/task-queue';
+import { taskQueueFromEnvironment } from '../../config/run-input';
+import { BackfillError, messageOf } from '../../errors';
+import { stopLocalServers } from '../../local';
+import { configuredTemporal, temporalUnreachable } from '../../temporal/settings';
 import { interruption, perform, type Register } from '../command';
-import { EXIT } from '../exit';
-import { hostWorker } from '../hosted-worker';
 import type { Session } from '../session';
-import { configuredTemporal } from '../temporal';
+import { EXIT, shellWord } from '../terminal/output';
 
 interface Options {
   metrics?: string;
@@ -51,4 +51,108 @@ async function execute(session: Session, { metrics, logLevel }: Options): Promis
   session.output.result({ taskQueue, database }, [`Serving task queue ${taskQueue}, writing to ${database}`]);
   await hosted.runUntil(stopped);
   return EXIT.ok;
+}
+
+export const dev: Register = (program) => {
+  const command = program
+    .command('dev')
+    .description("run the local servers and a worker, to start runs from Temporal's UI or CLI")
+    .option('--stop', 'stop the local servers; their data stays');
+  perform<{ stop?: boolean }>(command, 'backfill dev', (session, { stop }) =>
+    stop ? stopServers(session) : serve(session),
+  );
+};
+
+async function stopServers({ home, output }: Session): Promise<number> {
+  const stopped = await stopLocalServers(home);
+  output.result({ stopped }, [
+    stopped.length > 0
+      ? `Stopped ${stopped.join(' and ')}. Their data stays in ${home}`
+      : 'No local server is running.',
+  ]);
+  return EXIT.ok;
+}
+
+async function serve(session: Session): Promise<number> {
+  const interrupted = interruption();
+  const taskQueue = taskQueueFromEnvironment();
+  const { pipelines } = await session.project();
+  const hosted = await hostWorker(session, { taskQueue, logLevel: 'ERROR' });
+  const database = (await session.database()).name;
+  const { connection, uiUrl } = await session.temporal();
+  const input = JSON.stringify({ pipeline: pipelines[0]?.name ?? 'PIPELINE' });
+  session.output.result({ database, address: connection.address, uiUrl, taskQueue }, [
+    `Database    ${database}`,
+    `Temporal    ${connection.address}`,
+    ...(uiUrl ? [`UI          ${uiUrl}`] : []),
+    `Task queue  ${taskQueue}`,
+    '',
+    `Start a run from the UI's form, or with:`,
+    `  temporal workflow start --address ${connection.address} --task-queue ${shellWord(taskQueue)} --type backfill --input '${input}'`,
+    'Ctrl-C stops the worker; backfill dev --stop stops the servers.',
+  ]);
+  await hosted.runUntil(interrupted);
+  return EXIT.ok;
+}
+
+export interface Hosting {
+  taskQueue: string;
+  /** `off` where the command itself reports on the run. */
+  logLevel: LogLevel | 'off';
+  /** Where to serve Prometheus metrics. */
+  metrics?: string;
+}
+
+/** A worker for this process. The SDK is loaded only now, because most commands do without it. */
+export async function hostWorker(
+  session: Session,
+  { taskQueue, logLevel, metrics }: Hosting,
+): Promise<Worker> {
+  const { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime } =
+    await import('@temporalio/worker');
+  const { createWorker } = await import('../../worker.js');
+  const context = { project: await session.project(), database: await session.database() };
+  const { connection: settings, namespace } = await session.temporal();
+  try {
+    Runtime.install({
+      logger:
+        logLevel === 'off'
+          ? new DefaultLogger('ERROR', () => undefined)
+          : new DefaultLogger(logLevel, writeLog),
+      telemetryOptions: {
+        logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
+        metrics: metrics === undefined ? undefined : { prometheus: { bindAddress: metrics } },
+      },
+      // The command decides what a signal means: `run` must keep its worker until the cancel is through.
+      shutdownSignals: [],
+    });
+  } catch (error) {
+    throw new BackfillError(
+      'bad_input',
+      `cannot serve metrics at ${metrics}: ${messageOf(error)}; give a free address, like 127.0.0.1:9464`,
+    );
+  }
+  const connection = await NativeConnection.connect(settings).catch((error: unknown) =>
+    Promise.reject(temporalUnreachable(settings.address, error)),
+  );
+  return createWorker(context, {
+    connection,
+    namespace,
+    taskQueue,
+    dataConverter: await session.dataConverter(),
+  });
+}
+
+/** One line of JSON for each entry. */
+function writeLog({ level, message, meta, timestampNanos }: LogEntry): void {
+  const time = new Date(Number(timestampNanos / 1_000_000n)).toISOString();
+  const plain = (name: string, value: unknown): unknown =>
+    name === 'taskToken'
+      ? undefined
+      : value instanceof Error
+        ? messageOf(value)
+        : typeof value === 'bigint'
+          ? String(value)
+          : value;
+  process.stderr.write(`${JSON.stringify({ time, level, message, ...meta }, plain)}\n`);
 }

@@ -1,15 +1,14 @@
 import type { Write } from '../../ledger/reversals';
 import { undoTable, type UndoRecord } from '../../ledger/undo-data';
-import { createStage, type StagedRows } from '../../load/stage';
-import type { Image } from '../../load/write/image';
+import { rowsOf } from '../../postgres/bounds';
 import type { Connection } from '../../postgres/connection';
-import { keyAmong } from '../../postgres/keys';
-import { field, rowHash, type Scope } from '../../postgres/rows';
+import { field, keyAmong, rowHash, type Scope } from '../../postgres/rows';
 import { identifier } from '../../postgres/sql';
 import type { Column, Table } from '../../postgres/table';
+import { createStage, type StagedRows } from '../../stage/stage';
 import { sum } from '../../sum';
+import type { Image } from '../../targets/postgres/write/image';
 import { onlySelectsInput, placingColumns } from '../../windows/window';
-import { rowsOf } from '../scope';
 
 /** A write that can be undone, with the columns that its record names as they are today. */
 export interface Reversal extends Write {

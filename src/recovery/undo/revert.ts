@@ -1,3 +1,4 @@
+import { BackfillError } from '../../errors';
 import { NO_CHANGE, type Publication, type Slot } from '../../ledger/receipts';
 import {
   disturbLaterLoads,
@@ -9,18 +10,18 @@ import {
   restoreState,
   type Write,
 } from '../../ledger/reversals';
+import { findRun } from '../../ledger/runs';
 import { Suppliers } from '../../ledger/suppliers';
 import { UndoLog, type UndoRecord } from '../../ledger/undo-data';
-import { rewriteRows } from '../../load/rewrite';
-import { keptChanging } from '../../load/write/changes';
-import { imageOf, placesIn, type Image } from '../../load/write/image';
 import type { Connection } from '../../postgres/connection';
 import { serverError, sqlState, UNIQUE_VIOLATION } from '../../postgres/errors';
 import { mayAlterWrites, readReactions } from '../../postgres/reactions';
 import { columnNames, digestRows, everyRow, rowsInDigest, type Scope } from '../../postgres/rows';
 import { requireTable, storedColumns, type Column, type Table } from '../../postgres/table';
-import { names } from '../../text';
-import { changedSince, conflict, expired } from './conflict';
+import { rewriteRows } from '../../targets/postgres/write/apply';
+import { keptChanging } from '../../targets/postgres/write/changes';
+import { imageOf, placesIn, type Image } from '../../targets/postgres/write/image';
+import { count, names } from '../../text';
 import { findWrittenRows, fixesWindow, KEYS, openScope, stageFormerRows, type Reversal } from './former-rows';
 
 export interface Revert {
@@ -119,9 +120,7 @@ async function rewindLedger(
   const replaced = await restoreState(db, reversal, pipeline);
   if (undo.scope === 'keys')
     await db.execute(
-      new Suppliers({ step: { ...step, pipeline }, window }, key).rewind(
-        `${table.sql} t where ${among('t')}`,
-      ),
+      new Suppliers(step.root, pipeline, window, key).rewind(`${table.sql} t where ${among('t')}`),
     );
   return replaced;
 }
@@ -153,4 +152,34 @@ function asConflict(table: Table, error: unknown): Error {
         error,
       )
     : (error as Error);
+}
+
+export function conflict(message: string, cause?: unknown): BackfillError {
+  const detail = cause instanceof BackfillError ? cause.detail : undefined;
+  return new BackfillError('undo_conflict', message, { detail });
+}
+
+/** Says that the rows are no longer those that were written, and who changed them if the ledger knows. */
+async function changedSince(reversal: Reversal, present: number, written: number): Promise<BackfillError> {
+  const { db, undo } = reversal;
+  const found = `it has changed since${present === written ? '' : ` (${count(written, 'row')} then, ${count(present, 'row')} now)`}`;
+  const writer = await findLaterWriter(db, reversal);
+  // Only a merge on a key reaches into the rows of another window.
+  if (!writer || !(writer.overlaps || undo.scope === 'keys'))
+    return conflict(
+      `${found}, by something other than backfill; take that change back first, or load the window again`,
+    );
+  // A run id that was used again would name the wrong run.
+  const id = (await findRun(db, writer.runId))?.loadId === writer.loadId ? writer.runId : writer.loadId;
+  return conflict(
+    `${found}, ${writer.overlaps ? '' : 'perhaps '}by ${writer.kind} ${id}; undo that first, or load the window again`,
+  );
+}
+
+export function unavailable(cause: string): BackfillError {
+  return new BackfillError('undo_unavailable', `${cause}; load the window again with the former logic`);
+}
+
+export function expired(): BackfillError {
+  return unavailable('its former rows have expired (target.undoFor)');
 }

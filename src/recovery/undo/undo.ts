@@ -15,8 +15,7 @@ import type { Connection } from '../../postgres/connection';
 import { findTable, type Table } from '../../postgres/table';
 import { names } from '../../text';
 import { Operation } from '../operation';
-import { conflict, expired, unavailable } from './conflict';
-import { revertWindow, type Revert } from './revert';
+import { conflict, expired, revertWindow, unavailable, type Revert } from './revert';
 
 export interface UndoOptions {
   /** Stop the run if it is still open. Default: refuse. */

@@ -1,26 +1,24 @@
+import type { FileSourceSettings } from '../../config/schema';
 import { BackfillError } from '../../errors';
-import type { FileSourceSettings } from '../../pipeline/source-schema';
 import { columnList } from '../../postgres/rows';
 import { literal } from '../../postgres/sql';
 import type { Column } from '../../postgres/table';
 import { names } from '../../text';
-import { asBadRow } from '../bad-row';
 import type { Filled, FillRequest } from '../source';
-import { UnfitValue } from '../values';
+import { asBadRow, UnfitValue } from '../values';
 import { openSheet } from './formats';
 import { countLines } from './formats/text';
 import { Headers, mismatch } from './headers';
 import { unreadable, type LandedFile } from './landed-file';
-import { LineMap } from './line-map';
 import type { Selection } from './selection';
-import { badRow, Numeral, Unsettled, type Opening, type Row, type Sheet } from './sheet';
+import { badFile, badRow, Numeral, Unsettled, type Opening, type Row, type Sheet } from './sheet';
 import { gatherEvidence } from './spelling/evidence';
 import { Spelling } from './spelling/spelling';
 
 const MAX_WARNINGS = 10;
 
 /**
- * Copies files into the stage. Most are in UTF-8, with ISO dates and decimal points, and are read
+ * Copies files into the stage. Most have ISO dates and decimal points, and are read
  * once. At the first sign of anything else the work starts over, with each file read ahead.
  */
 export async function copyFiles(
@@ -38,7 +36,7 @@ export async function copyFiles(
     let rows = 0;
     for (const file of files) {
       const warn = (warning: string): void => void warnings.add(`${file.name}: ${warning}`);
-      const opening = { file, csv, headers, timeZone: grid.timeZone, thorough, warn };
+      const opening = { file, csv, headers, timeZone: grid.timeZone, warn };
       const sheet = await openSheet(opening);
       const evidence = thorough ? await gatherEvidence(sheet, request, period) : null;
       const copied = await copySheet(
@@ -100,6 +98,7 @@ async function copySheet(
           else lines.add(piece.line, 1, countLines(text) - 1);
           chunk += text;
         }
+        if (!chunk.isWellFormed()) throw badFile(file, 'holds half of a UTF-16 character; send it again');
         if (chunk) yield chunk;
       }
     } catch (error) {
@@ -146,4 +145,32 @@ function encoder(
     }
     return `${text}\n`;
   };
+}
+
+/** More than can be on their way to the server when it refuses one. */
+const MARKS_KEPT = 200_000;
+
+/** Tells from the line that COPY complains of which line of the file that was. */
+class LineMap {
+  private sent = 0;
+  /** From each of these COPY lines on, the file's line is ahead by the offset of the same index. */
+  private readonly starts: number[] = [];
+  private readonly offsets: number[] = [];
+
+  /** Notes `rows` consecutive rows from `line` on. COPY names a row by its last line, after any `breaks` in it. */
+  add(line: number, rows: number, breaks = 0): void {
+    const start = this.sent + breaks + 1;
+    this.sent += breaks + rows;
+    if (this.offsets.at(-1) === line - start) return;
+    this.starts.push(start);
+    this.offsets.push(line - start);
+    if (this.starts.length < 2 * MARKS_KEPT) return;
+    this.starts.splice(0, MARKS_KEPT);
+    this.offsets.splice(0, MARKS_KEPT);
+  }
+
+  sourceOf(copyLine: number): number | undefined {
+    const offset = this.offsets[this.starts.findLastIndex((start) => start <= copyLine)];
+    return offset === undefined ? undefined : copyLine + offset;
+  }
 }

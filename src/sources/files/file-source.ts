@@ -1,14 +1,22 @@
+import expandBraces from 'brace-expansion';
+import type { FileSourceSettings } from '../../config/schema';
 import { BackfillError } from '../../errors';
-import type { FileSourceSettings } from '../../pipeline/source-schema';
 import { windowScope } from '../../postgres/bounds';
 import { countRows, field, sampleRows } from '../../postgres/rows';
 import { count, names } from '../../text';
 import { placingColumns, type Grid, type Window } from '../../windows/window';
-import type { Filled, FillRequest, Reading, SharedInput, Source } from '../source';
+import {
+  NOTHING_FOUND,
+  type Filled,
+  type FillRequest,
+  type Inspection,
+  type Reading,
+  type SharedInput,
+  type Source,
+} from '../source';
 import { copyFiles } from './copy-files';
-import { fillIn, Glob, type Listings } from './glob';
 import { contentDigest, digestOf, requireUnchanged, type LandedFile } from './landed-file';
-import { selectFiles, type Selection } from './selection';
+import { fillIn, Glob, selectFiles, type Listings, type Selection } from './selection';
 
 interface Found extends Selection {
   files: LandedFile[];
@@ -19,7 +27,7 @@ interface Found extends Selection {
 /** Rows from the files that a pattern selects. */
 export class FileSource implements Source {
   readonly inDatabase: boolean = false;
-  private readonly glob: Glob;
+  private readonly globs: Glob[];
   /** For signatures only. A load must see the files as they are after its claim. */
   private readonly listings: Listings = new Map();
   private readonly surveyed = new Map<string, Promise<Found>>();
@@ -28,12 +36,24 @@ export class FileSource implements Source {
     private readonly settings: FileSourceSettings,
     private readonly folder: string,
   ) {
-    this.glob = new Glob(settings.files, folder);
+    // A pattern is followed one name at a time, so braces that span names are multiplied out first.
+    const patterns = /\{[^{}]*\/[^{}]*\}/.test(settings.files)
+      ? expandBraces(settings.files)
+      : [settings.files];
+    this.globs = patterns.map((pattern) => new Glob(pattern, folder));
   }
 
-  inspect({ grid, window }: Reading): Promise<string[]> {
+  get waitForMs(): number | undefined {
+    return this.settings.waitFor;
+  }
+
+  examine({ grid, window }: Reading): Promise<Inspection> {
     selectFiles(this.settings.files, grid, window);
-    return Promise.resolve([]);
+    return Promise.resolve(NOTHING_FOUND);
+  }
+
+  explainVariation(): string[] {
+    return ['the input changed between the two computations'];
   }
 
   async fill(request: FillRequest): Promise<Filled> {
@@ -75,7 +95,7 @@ export class FileSource implements Source {
     const files = new Map<string, LandedFile>();
     const absent: Found['absent'] = [];
     for (const { values, ends } of selection.parts) {
-      const matches = await this.glob.find(values, listings);
+      const matches = (await Promise.all(this.globs.map((glob) => glob.find(values, listings)))).flat();
       if (matches.length === 0) absent.push({ pattern: fillIn(this.settings.files, values), ends });
       for (const file of matches) files.set(file.path, file);
     }

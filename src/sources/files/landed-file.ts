@@ -3,8 +3,22 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { isAbsolute, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import { BackfillError, messageOf } from '../../errors';
-import { MIB } from './limits';
+
+export const MIB = 1024 * 1024;
+
+/** Characters in one CSV record or JSON object. */
+export const MAX_RECORD = 64 * MIB;
+/** Levels of nesting in a JSON value. */
+export const MAX_DEPTH = 500;
+/** A gzip file may expand by this factor, or to `FREE_EXPANSION` bytes if that is more. */
+export const MAX_EXPANSION = 250;
+export const FREE_EXPANSION = 128 * MIB;
+/** A Parquet row group is decoded whole, in memory. */
+export const MAX_ROW_GROUP_BYTES = 2048 * MIB;
+export const MAX_ROW_GROUP_VALUES = 200_000_000;
+export const MAX_PAGE_BYTES = 512 * MIB;
 
 /** A file as it was when it was listed. */
 export interface LandedFile {
@@ -19,9 +33,8 @@ export interface LandedFile {
 
 /** A writer that pauses for less than this is seen to be still at work. */
 const QUIET_MS = 1000;
-const DIGESTS_KEPT = 50_000;
 
-const digests = new Map<string, Promise<string>>();
+const digests = new LRUCache<string, Promise<string>>({ max: 50_000 });
 
 /** Null for what is not there, or is no regular file. */
 export async function findFile(path: string, folder: string): Promise<LandedFile | null> {
@@ -70,7 +83,6 @@ export async function requireUnchanged(files: readonly LandedFile[], signal: Abo
 export async function contentDigest(files: readonly LandedFile[]): Promise<string> {
   const each: string[] = [];
   for (const file of files) {
-    if (digests.size >= DIGESTS_KEPT) digests.clear();
     if (!digests.has(file.stamp)) digests.set(file.stamp, digestFile(file));
     each.push(await digests.get(file.stamp)!);
   }

@@ -1,5 +1,5 @@
+import type { FileSourceSettings } from '../../config/schema';
 import { BackfillError } from '../../errors';
-import type { FileSourceSettings } from '../../pipeline/source-schema';
 import type { Column } from '../../postgres/table';
 import { names, shorten } from '../../text';
 import type { Headers } from './headers';
@@ -49,8 +49,7 @@ export interface Opening {
   csv: CsvSettings;
   headers: Headers;
   timeZone: string;
-  /** Whether the file may be read ahead to settle its spelling. If not, doubt throws `Unsettled`. */
-  thorough: boolean;
+
   warn: (warning: string) => void;
 }
 

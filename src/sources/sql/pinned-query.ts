@@ -1,10 +1,14 @@
 import type { RangeTableSample } from 'libpg-query';
+import type { Connection } from '../../postgres/connection';
+import { sqlState } from '../../postgres/errors';
 import { builtinName, nodesOf } from '../../postgres/parser';
+import { literal } from '../../postgres/sql';
+import { readOnly } from '../../postgres/transaction';
+import { formatBound } from '../../windows/bounds';
+import { instantsOf } from '../../windows/zone';
 import type { Reading } from '../source';
 import { clockReads, keepNames, replaceWords, wordReads, type Clock, type ClockRead } from './clock';
-import { parameterNames, parameterValue } from './parameters';
-import { objectionTo } from './probe';
-import { insertAt, SqlTemplate, type Edit } from './template';
+import { insertAt, SqlTemplate, type Edit, type Parameter } from './template';
 
 const INVALID_DATETIME = '22007';
 
@@ -76,4 +80,75 @@ function seedSamples({ statement, tokens }: SqlTemplate, seed: number): Edit[] {
 
 export function takesSeed({ method }: RangeTableSample): boolean {
   return ['system', 'bernoulli'].includes(builtinName(method));
+}
+
+/** The parameters that SQL may use in windows of this kind. */
+export function parameterNames({ window }: Reading): string[] {
+  return [...(window.span ? ['start', 'end'] : []), ...(window.key === null ? [] : ['key']), 'seed'];
+}
+
+/**
+ * A parameter's value as a constant. COPY takes no bound parameters, and the planner prunes a
+ * source's partitions best by constants.
+ */
+function parameterValue(
+  { grid, window, boundType, keyType, seed, anyKey }: Reading,
+  { name, compared }: Parameter,
+): string {
+  if (name === 'seed') return `(${seed})`;
+  if (name === 'key') {
+    // In a comparison the key takes the type of the source's column, which may not be the target's.
+    const key = literal(anyKey ? null : window.key);
+    return compared || !keyType ? key : `(${key}::${keyType})`;
+  }
+  const bound = name === 'start' ? window.span!.lo : window.span!.hi;
+  const text = literal(formatBound(grid, bound));
+  // Left untyped, a skipped or repeated wall-clock time keeps its offset when it meets a timestamptz.
+  const ambiguous = grid.axis === 'wall' && instantsOf(grid.timeZone, Number(bound)).length !== 1;
+  return compared && ambiguous ? text : `(${text}::${boundType})`;
+}
+
+/** The generator belongs to the session, so whoever has the connection next could predict its `random()`. */
+const RESEED = `select setseed(('x' || right(gen_random_uuid()::text, 12))::bit(48)::int8 / 2 ^ 48)`;
+
+/** Runs `work` with `random()` seeded for the window. Call it inside a transaction. */
+export async function seeded<T>({ db, seed }: Reading, work: () => Promise<T>): Promise<T> {
+  // Tables hold values drawn from this seed, so its recipe must never change.
+  await db.batch(['savepoint seeded', `select setseed(${seed} / 2 ^ 31)`]);
+  try {
+    const result = await work();
+    await db.batch([RESEED, 'release seeded']);
+    return result;
+  } catch (error) {
+    await db
+      .batch(['rollback to seeded', RESEED, 'release seeded'])
+      .catch((failure: unknown) => db.abort(failure));
+    throw error;
+  }
+}
+
+/** Has the server analyse a query without running it. Returns the SQLSTATE of its objection, if it has one. */
+export async function objectionTo(db: Connection, query: string): Promise<string | undefined> {
+  const leave = ['rollback to probe', 'release probe'];
+  try {
+    await db.batch([
+      'savepoint probe',
+      'set local transaction_read_only = on',
+      `select from ${query} probe limit 0`,
+      ...leave,
+    ]);
+    return undefined;
+  } catch (error) {
+    // A timeout or a lost connection says nothing about the query.
+    if (!/^(0A|22|3F|42)/.test(sqlState(error))) throw error;
+    await db.batch(leave);
+    return sqlState(error);
+  }
+}
+
+/** The first column of a query from the config, as text. Call it inside a transaction. */
+export async function queryValues(db: Connection, sql: string, subject: string): Promise<(string | null)[]> {
+  const query = (await SqlTemplate.parse(sql, subject, [])).render(() => '');
+  const { rows } = await readOnly(db, `select value::text from ${query} answer(value)`);
+  return (rows as { value: string | null }[]).map(({ value }) => value);
 }

@@ -1,11 +1,15 @@
-import type { FieldDef } from 'pg';
+import type { FieldDef, QueryResult } from 'pg';
 import { BackfillError } from '../../errors';
+import { serverError, sqlState } from '../../postgres/errors';
+import { columnList, columnNames, field } from '../../postgres/rows';
+import { literal } from '../../postgres/sql';
+import type { Column } from '../../postgres/table';
 import { peek, readOnly } from '../../postgres/transaction';
 import { names } from '../../text';
-import type { Reading, SourceColumn } from '../source';
-import { inspectQuery, type Inspection } from './inspection';
-import { parameterNames } from './parameters';
-import { PinnedQuery } from './pinned-query';
+import { columnFor, type FillRequest, type Inspection, type Reading, type SourceColumn } from '../source';
+import { CLOCK_WORDS, wordValue } from './clock';
+import { inspectQuery } from './inspection';
+import { clockOf, parameterNames, PinnedQuery } from './pinned-query';
 import { planReordering, type Reordering } from './reorder';
 import { SqlTemplate } from './template';
 
@@ -61,6 +65,13 @@ export class SourceQuery {
   }
 }
 
+export function explainQuery({ faults, doubts, hazards }: Inspection, columns: readonly Column[]): string[] {
+  const floats = columns.filter(({ typeName }) => typeName.startsWith('float'));
+  const rounding = `a sum of floating-point numbers${floats.length > 0 ? `, as ${names(columnNames(floats))} may be,` : ''} rounds differently in each order of its rows; cast them to numeric before adding`;
+  const found = [...faults, ...doubts, ...hazards, ...(floats.length > 0 ? [rounding] : [])];
+  return found.length > 0 ? found : [`the query depends on the order of its input; for example, ${rounding}`];
+}
+
 function refuseRepeats(fields: readonly FieldDef[]): void {
   const repeated = fields.find(
     ({ name }, index) => fields.findIndex((other) => other.name === name) !== index,
@@ -70,4 +81,40 @@ function refuseRepeats(fields: readonly FieldDef[]): void {
     'schema_mismatch',
     `the source has two columns called ${names([repeated.name])}; give each its own name with AS`,
   );
+}
+
+const TEXT = /^(text|character varying(\(\d+\))?)$/;
+const DATATYPE_MISMATCH = '42804';
+
+/** Has `run` copy the rows of `from` into the stage, converted as an INSERT would. Returns their number. */
+export async function insertIntoStage(
+  request: FillRequest,
+  from: string,
+  supplied: readonly SourceColumn[],
+  run: (statement: string) => Promise<QueryResult>,
+): Promise<number> {
+  const columns = supplied.map(({ name }) => columnFor(request, name));
+  const values = columns.map((column, index) => valueFor(request, column, supplied[index]!));
+  try {
+    const insert = `insert into ${request.stage} (${columnList(columns)}) select ${values.join(', ')} from ${from} source`;
+    return (await run(insert)).rowCount ?? 0;
+  } catch (error) {
+    if (sqlState(error) !== DATATYPE_MISMATCH) throw error;
+    throw new BackfillError(
+      'schema_mismatch',
+      `${serverError(error)!.message}; cast it in the source, or change the table`,
+    );
+  }
+}
+
+/** A bare constant or NULL in a subquery is text, which INSERT would not turn into a date or a number. */
+function valueFor(request: FillRequest, column: Column, { type }: SourceColumn): string {
+  const value = field('source', column);
+  if (!TEXT.test(type) || column.category === 'S') return value;
+  if (column.category !== 'D') return `${value}::${column.castType}`;
+  // As in `select 'today' as day`, where it is this cast that would read the clock.
+  const words = CLOCK_WORDS.map(
+    (word) => `when '${word}' then ${literal(wordValue(word, clockOf(request)))}`,
+  );
+  return `(case lower(btrim(${value}) collate "C") ${words.join(' ')} else ${value} end)::${column.type}`;
 }

@@ -1,30 +1,34 @@
+import type { QueryResult } from 'pg';
+import { BackfillError } from '../../errors';
+import type { Connection } from '../../postgres/connection';
+import { READ_ONLY, sqlState } from '../../postgres/errors';
 import { readOnly } from '../../postgres/transaction';
 import {
   columnFor,
   type Filled,
   type FillRequest,
+  type Inspection,
   type Reading,
   type Source,
   type SourceColumn,
 } from '../source';
-import { insertIntoStage } from './insert';
-import { judge, type Inspection } from './inspection';
-import { seeded } from './seed';
-import { readOnlyButSequences } from './sequences';
-import type { SourceQuery } from './source-query';
+import { seeded } from './pinned-query';
+import { explainQuery, insertIntoStage, type SourceQuery } from './source-query';
 
 /** A query in the target database. Its rows never leave the server. */
 export class SqlSource implements Source {
   readonly inDatabase: boolean = true;
 
+  readonly explainVariation: Source['explainVariation'] = explainQuery;
+
   constructor(
-    private readonly query: SourceQuery,
+    private readonly sql: SourceQuery,
     private readonly allowNondeterminism: boolean,
   ) {}
 
   async fill(request: FillRequest): Promise<Filled> {
-    const supplied = await this.query.columns(request);
-    const { query, warnings } = await this.query.render(request);
+    const supplied = await this.sql.columns(request);
+    const { query, warnings } = await this.sql.render(request);
     const run = this.allowNondeterminism ? readOnlyButSequences : readOnly;
     const rows = await insertIntoStage(request, query, supplied, (insert) =>
       seeded(request, () => run(request.db, insert)),
@@ -32,15 +36,43 @@ export class SqlSource implements Source {
     return { rows, columns: supplied.map(({ name }) => columnFor(request, name)), warnings };
   }
 
-  async inspect(reading: Reading): Promise<string[]> {
-    return judge(await this.examine(reading), this.allowNondeterminism);
+  examine(reading: Reading): Promise<Inspection> {
+    return this.sql.inspect(reading);
   }
 
-  examine(reading: Reading): Promise<Inspection> {
-    return this.query.inspect(reading);
+  async query(reading: Reading): Promise<string> {
+    return (await this.sql.render(reading)).query;
   }
 
   describe(reading: Reading): Promise<SourceColumn[]> {
-    return this.query.columns(reading);
+    return this.sql.columns(reading);
   }
+}
+
+/** Every write leaves a lock that is stronger than a reader's. */
+const WRITE_LOCKS = `
+  select relation::regclass::text as name, mode from pg_locks l join pg_class c on c.oid = l.relation
+  where pid = pg_backend_pid() and mode <> 'AccessShareLock' and relkind not in ('S', 'i', 'I') and relpersistence <> 't'`;
+
+/** Like `readOnly`, but lets the statement call `nextval`, which PostgreSQL counts as a write. */
+async function readOnlyButSequences(db: Connection, statement: string): Promise<QueryResult> {
+  await db.execute('savepoint sequences');
+  try {
+    return await readOnly(db, statement);
+  } catch (error) {
+    if (sqlState(error) !== READ_ONLY) throw error;
+  }
+  const [, before, result, after] = await db.batch([
+    'rollback to sequences',
+    WRITE_LOCKS,
+    statement,
+    WRITE_LOCKS,
+  ]);
+  const held = before!.rows.map((lock) => JSON.stringify(lock));
+  const written = (after!.rows as { name: string }[]).find((lock) => !held.includes(JSON.stringify(lock)));
+  if (!written) return result!;
+  throw new BackfillError(
+    'sql_error',
+    `source.sql writes to or locks ${written.name}, through a function; a source may only read`,
+  );
 }

@@ -1,10 +1,12 @@
 import { mkdirSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { prepareJob, workOf } from '../../../src/load/job';
-import { stageRows } from '../../../src/load/stage';
-import { parseConfig } from '../../../src/pipeline/project';
+
+import { jobOf, workOf } from '../../../src/stage/job';
+import { stageRows } from '../../../src/stage/stage';
+import { parseConfig } from '../../../src/config/project';
 import { Database } from '../../../src/postgres/database';
+import { requireTable } from '../../../src/postgres/table';
 import { transaction } from '../../../src/postgres/transaction';
 
 /** A folder that is new for each test, and a way to read it into a stage without a run. */
@@ -26,7 +28,7 @@ export function useLanding(database) {
       const [pipeline] = parseConfig(config, landing.folder).pipelines;
       const pool = Database.open(database.url);
       const stage = async (db) => {
-        const job = await prepareJob(db, pipeline);
+        const job = jobOf(pipeline, await requireTable(db, 'dst'));
         const span = at ? job.ruler.cut(job.ruler.period(at, 'at'))[0] : null;
         const { sql, warnings } = await stageRows(workOf(db, job, { label: 'test', key, span }, 0));
         const rows = await db.rows(`select s::text as row from ${sql} s`);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { freePort } from '../../../src/local/ports';
-import { startScratchPostgres } from '../../../src/local/scratch-postgres';
+import { freePort } from '../../../src/local/daemon';
+import { startScratchPostgres } from '../../support/scratch-postgres.cjs';
 import { Database } from '../../../src/postgres/database';
 import { query, until, useDatabase } from '../../support/database';
 import { daily, JAN_1, useDirectRuns } from '../../support/direct';

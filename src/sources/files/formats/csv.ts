@@ -1,10 +1,9 @@
 import { count, escapeRegExp } from '../../../text';
 import type { Binding } from '../headers';
-import { MIB } from '../limits';
+import { MIB } from '../landed-file';
 import { badRow, type CleanLines, type CleanPattern, type Opening, type Row, type Sheet } from '../sheet';
-import { kindOf } from '../spelling/kinds';
-import { findHeader, SEPARATORS, type CsvHeader } from './csv-header';
-import { isBlank, recordParser } from './csv-record';
+import { kindOf } from '../spelling/evidence';
+import { findHeader, isBlank, recordParser, SEPARATORS, type CsvHeader } from './csv-syntax';
 import { countLines, splitText, type Splitter, type TextFile } from './text';
 
 const TOTAL = '(?:[Gg]rand )?(?:[Tt]otals?|TOTALS?|Sum|Summe|Gesamt):?';

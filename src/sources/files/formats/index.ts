@@ -21,7 +21,7 @@ export async function openSheet(opening: Opening): Promise<Sheet> {
   const foreign = FOREIGN.find(([magic]) => magic.test(head.toString('hex', 0, 8)));
   if (foreign) throw badFile(file, `is ${foreign[1]}`);
 
-  const text = await openText(opening, head, gzipped);
+  const text = await openText(opening, gzipped);
   const lines = /\.(jsonl|ndjson)$/.test(name);
   // Only formats without a header or brackets can hold no rows in no bytes.
   if (text.head.trim() === '' && text.whole && !lines && !Array.isArray(opening.csv.header))

@@ -1,7 +1,7 @@
 import type { Column } from '../../../postgres/table';
 import { UnfitValue, valueText } from '../../values';
 import { mismatch } from '../headers';
-import { MAX_DEPTH } from '../limits';
+import { MAX_DEPTH } from '../landed-file';
 import { badRow, Numeral, type Cell, type Opening, type Row, type Sheet } from '../sheet';
 import { countLines, splitText, type Splitter, type TextFile } from './text';
 

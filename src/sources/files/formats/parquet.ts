@@ -1,23 +1,30 @@
 import { open } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import { decompress as unzstd } from 'fzstd';
-import type { AsyncBuffer, Compressors, FileMetaData } from 'hyparquet' with { 'resolution-mode': 'import' };
+import { compileFunction, constants } from 'node:vm';
+import type * as Hyparquet from 'hyparquet' with { 'resolution-mode': 'import' };
 import { BackfillError, messageOf } from '../../../errors';
 import { sum } from '../../../sum';
 import { UnfitValue } from '../../values';
 import { mismatch } from '../headers';
-import { unreadable, type LandedFile } from '../landed-file';
-import { MAX_PAGE_BYTES, MAX_ROW_GROUP_BYTES, MAX_ROW_GROUP_VALUES, MIB } from '../limits';
+import {
+  MAX_PAGE_BYTES,
+  MAX_ROW_GROUP_BYTES,
+  MAX_ROW_GROUP_VALUES,
+  MIB,
+  unreadable,
+  type LandedFile,
+} from '../landed-file';
 import { badFile, badRow, type Opening, type Row, type Sheet } from '../sheet';
-import { loadParquetLibrary } from './parquet-library';
 import { cellReader, PARSERS, withoutLossyTypes } from './parquet-values';
 
 const BATCH_ROWS = 500;
-const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'ZSTD', 'BROTLI'];
+const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'ZSTD', 'BROTLI', 'LZ4', 'LZ4_RAW'];
 
 export async function openParquet({ file, headers, timeZone }: Opening): Promise<Sheet> {
-  const parquet = await loadParquetLibrary();
+  const parquet = await loadModule<typeof Hyparquet>('hyparquet');
+  const { compressors: codecs } = await loadModule<{ compressors: Hyparquet.Compressors }>(
+    'hyparquet-compressors',
+  );
   const bytes = bytesOf(file);
   const metadata = await decoding(file, () => parquet.parquetMetadataAsync(bytes, { geoparquet: false }));
   const fields = await decoding(file, () => parquet.parquetSchema(metadata).children);
@@ -30,16 +37,7 @@ export async function openParquet({ file, headers, timeZone }: Opening): Promise
   const wanted = bindings.map(({ index }) => fields[index]!.element.name);
   requireReadable(file, metadata, wanted);
   const readers = bindings.map(({ column, index }) => cellReader(fields[index]!, column, timeZone));
-  const compressors = limited(file, {
-    SNAPPY(input, length) {
-      const output = new Uint8Array(length);
-      parquet.snappyUncompress(input, output);
-      return output;
-    },
-    GZIP: (input, length) => new Uint8Array(gunzipSync(input, { maxOutputLength: length + 1 })),
-    BROTLI: (input, length) => new Uint8Array(brotliDecompressSync(input, { maxOutputLength: length + 1 })),
-    ZSTD: (input, length) => unzstd(input, new Uint8Array(length)),
-  });
+  const compressors = limited(file, codecs);
   const options = {
     file: bytes,
     metadata: withoutLossyTypes(metadata),
@@ -82,7 +80,7 @@ export async function openParquet({ file, headers, timeZone }: Opening): Promise
   return { columns: bindings.map(({ column }) => column), separator: ',', unit: 'row', read };
 }
 
-function bytesOf({ path, name, size }: LandedFile): AsyncBuffer {
+function bytesOf({ path, name, size }: LandedFile): Hyparquet.AsyncBuffer {
   const slice = async (start: number, end: number): Promise<ArrayBuffer> => {
     const handle = await open(path);
     try {
@@ -103,7 +101,11 @@ function bytesOf({ path, name, size }: LandedFile): AsyncBuffer {
   };
 }
 
-function requireReadable(file: LandedFile, { row_groups }: FileMetaData, wanted: readonly string[]): void {
+function requireReadable(
+  file: LandedFile,
+  { row_groups }: Hyparquet.FileMetaData,
+  wanted: readonly string[],
+): void {
   for (const group of row_groups) {
     const chunks = group.columns.flatMap(({ meta_data: chunk }) =>
       chunk && wanted.includes(chunk.path_in_schema[0]!) ? chunk : [],
@@ -121,7 +123,7 @@ function requireReadable(file: LandedFile, { row_groups }: FileMetaData, wanted:
   }
 }
 
-function limited(file: LandedFile, compressors: Compressors): Compressors {
+function limited(file: LandedFile, compressors: Hyparquet.Compressors): Hyparquet.Compressors {
   const guarded = Object.entries(compressors).map(([codec, decompress]) => [
     codec,
     (input: Uint8Array, length: number) => {
@@ -129,7 +131,7 @@ function limited(file: LandedFile, compressors: Compressors): Compressors {
       throw badFile(file, `has a page of over ${MAX_PAGE_BYTES / MIB} MiB; write it with smaller ones`);
     },
   ]);
-  return Object.fromEntries(guarded) as Compressors;
+  return Object.fromEntries(guarded) as Hyparquet.Compressors;
 }
 
 async function decoding<T>(file: LandedFile, work: () => T | Promise<T>): Promise<T> {
@@ -142,4 +144,21 @@ async function decoding<T>(file: LandedFile, work: () => T | Promise<T>): Promis
 
 function damaged(file: LandedFile, cause: string): BackfillError {
   return badFile(file, `is cut short, damaged or not Parquet (${cause}); send it again`);
+}
+
+/** hyparquet and its codecs are ES modules, which code under a user's jest may not import. Node's own loader still can. */
+async function loadModule<Module>(name: string): Promise<Module> {
+  try {
+    return (await import(name)) as Module;
+  } catch (error) {
+    // Node has this loader from 20.12 on.
+    const importModuleDynamically = (constants as typeof constants | undefined)
+      ?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
+    if (!importModuleDynamically) throw error;
+    const load = compileFunction('return import(name)', ['name'], {
+      filename: __filename,
+      importModuleDynamically,
+    });
+    return (load as (name: string) => Promise<Module>)(name);
+  }
 }

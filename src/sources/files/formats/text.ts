@@ -1,12 +1,18 @@
+import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { unreadable, type LandedFile } from '../landed-file';
-import { FREE_EXPANSION, MAX_EXPANSION, MAX_RECORD, MIB } from '../limits';
-import { badFile, badRow, Unsettled, type Opening } from '../sheet';
-import { decoderFor, encodingShown, unmarkedEncoding } from './encoding';
+import { encode, getDecoder } from 'iconv-lite';
+import { chardet } from 'jschardet';
+import { FREE_EXPANSION, MAX_EXPANSION, MAX_RECORD, MIB, unreadable, type LandedFile } from '../landed-file';
+import { badFile, badRow, type Opening } from '../sheet';
 
 const HEAD_LENGTH = MIB / 4;
+const SAMPLE_CHUNKS = 3;
+const WESTERN = 'Windows-1252';
+const READ = ['utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', 'utf-32', WESTERN];
+/** Text that is clearly in one of these is refused until the encoding is set, rather than garbled. */
+const TOLD_APART = ['Windows-1251', 'GB18030'];
 
 /** A text file, unpacked and decoded. */
 export interface TextFile {
@@ -28,37 +34,55 @@ export async function firstBytes(file: LandedFile): Promise<{ head: Buffer; gzip
   return { head: gzipped ? await first(true) : head, gzipped };
 }
 
-export async function openText(opening: Opening, start: Buffer, gzipped: boolean): Promise<TextFile> {
-  const { file, csv, thorough, warn } = opening;
-  let encoding = encodingShown(start, csv.encoding);
-  if (!encoding && thorough) {
-    encoding = await unmarkedEncoding(bytesOf(file, gzipped));
-    if (encoding !== 'utf-8')
-      warn('not UTF-8, so it was read as Windows-1252; set source.csv.encoding to confirm or correct that');
-  }
+export async function openText({ file, csv, warn }: Opening, gzipped: boolean): Promise<TextFile> {
+  const found = await nameEncoding(bytesOf(file, gzipped), csv.separator);
+  // A byte-order mark outranks the setting, which is for the files that have none.
+  const encoding = found.marked ? found.name : (csv.encoding ?? found.name);
+  if (!csv.encoding && encoding === WESTERN)
+    warn('not UTF-8, so it was read as Windows-1252; set source.csv.encoding to confirm or correct that');
   async function* chunks(): AsyncGenerator<string> {
-    const decode = decoderFor(encoding ?? 'utf-8');
-    let line = 1;
-    let begun = false;
-    const decoded = (bytes: Buffer | null): string => {
-      const { text, sound } = decode(bytes);
-      line += countLines(text);
-      if (!sound && !encoding) throw new Unsettled();
-      if (!sound) {
-        const remedy =
-          "correct it, or set source.csv.encoding to the file's, such as 'windows-1251' or 'shift_jis'";
-        throw badRow(file, `line ${line}`, `the text is not valid ${encoding!.toUpperCase()}; ${remedy}`);
-      }
-      const unmarked = begun ? text : text.replace(/^\uFEFF+/, '');
-      begun ||= text !== '';
-      return unmarked;
+    const decoder = getDecoder(encoding);
+    let [line, before]: [number, Buffer] = [1, Buffer.alloc(0)];
+    const checked = (text: string, bytes: Buffer): string => {
+      // The decoder writes U+FFFD for what it cannot read. One that the file really holds encodes back to its bytes.
+      const fault = text.indexOf('\uFFFD');
+      const isSound =
+        fault < 0 || Buffer.concat([before, bytes]).includes(encode(text, encoding, { addBOM: false }));
+      line += countLines(isSound ? text : text.slice(0, fault));
+      before = bytes;
+      if (isSound) return text;
+      const remedy =
+        "correct it, or set source.csv.encoding to the file's, such as 'windows-1251' or 'shift_jis'";
+      throw badRow(file, `line ${line}`, `the text is not valid ${encoding.toUpperCase()}; ${remedy}`);
     };
-    for await (const bytes of bytesOf(file, gzipped)) yield decoded(bytes);
-    yield decoded(null);
+    for await (const bytes of bytesOf(file, gzipped)) yield checked(decoder.write(bytes), bytes);
+    yield checked(decoder.end() ?? '', Buffer.alloc(0));
   }
   let head = '';
   for await (const chunk of chunks()) if ((head += chunk).length >= HEAD_LENGTH) break;
   return { head, whole: head.length < HEAD_LENGTH, chunks };
+}
+
+/** The library sees the parts of the whole file that are more than ASCII, as many as it takes. */
+async function nameEncoding(
+  chunks: AsyncIterable<Buffer>,
+  separator = ',',
+): Promise<{ name: string; marked: boolean }> {
+  const sample: Buffer[] = [];
+  for await (const bytes of chunks)
+    if ((!isAscii(bytes) || bytes.includes(0)) && sample.push(bytes) === SAMPLE_CHUNKS) break;
+  // A control character between the fields would pass for binary data.
+  const text = Buffer.concat(sample).map((byte) => (byte === separator.charCodeAt(0) && byte < 9 ? 9 : byte));
+  const ranked = chardet.detectAll(text, {
+    includeEncodings: [...READ, ...TOLD_APART],
+    ignoreThreshold: true,
+  });
+  const { encoding, confidence } = ranked[0]!;
+  // Short Western text often scores a little higher as something else.
+  const name = TOLD_APART.includes(encoding ?? '')
+    ? ranked.find((guess) => guess.encoding === WESTERN && guess.confidence * 3 > confidence)?.encoding
+    : encoding;
+  return { name: name?.replace('-SIG', '') ?? 'utf-8', marked: confidence === 1 && /^UTF/.test(name ?? '') };
 }
 
 async function* bytesOf(file: LandedFile, gzipped: boolean): AsyncGenerator<Buffer> {

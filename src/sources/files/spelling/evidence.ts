@@ -1,11 +1,10 @@
 import type { Column } from '../../../postgres/table';
-import { parsePeriod } from '../../../windows/period';
-import { toWallClock } from '../../copy-text';
+import { parsePeriod } from '../../../windows/calendar';
 import type { Reading } from '../../source';
+import { toWallClock } from '../../values';
 import type { Selection } from '../selection';
 import type { Sheet } from '../sheet';
 import { readDate, type DateOrder } from './dates';
-import { kindOf } from './kinds';
 import { readNumber, type DecimalMark } from './numbers';
 
 /** The columns whose spelling the file itself shows. */
@@ -63,4 +62,19 @@ export async function gatherEvidence(
 export function verdict<T>(shown: Map<Column, T> | undefined, column: Column): T | undefined {
   const all = new Set(shown?.values());
   return shown?.get(column) ?? (all.size === 1 ? [...all][0] : undefined);
+}
+
+/** How a column's values are read. PostgreSQL alone judges `text` and `other`. */
+export type Kind = 'integer' | 'decimal' | 'date' | 'boolean' | 'text' | 'other';
+
+const KINDS = new Map<string, Kind>([
+  ...['int2', 'int4', 'int8'].map((name) => [name, 'integer'] as const),
+  ...['numeric', 'float4', 'float8'].map((name) => [name, 'decimal'] as const),
+  ...['date', 'timestamp', 'timestamptz'].map((name) => [name, 'date'] as const),
+  ['bool', 'boolean'],
+  ['bytea', 'text'],
+]);
+
+export function kindOf({ typeName, category }: Column): Kind {
+  return KINDS.get(typeName) ?? (category === 'S' ? 'text' : 'other');
 }

@@ -1,11 +1,9 @@
 import type { Column } from '../../../postgres/table';
 import { names } from '../../../text';
-import { toWallClock } from '../../copy-text';
-import { checked, UnfitValue } from '../../values';
+import { checked, toWallClock, UnfitValue } from '../../values';
 import { Numeral, Unsettled, type Opening } from '../sheet';
 import { countedDate, readDate, type DateOrder } from './dates';
-import { verdict, type Evidence } from './evidence';
-import { kindOf } from './kinds';
+import { kindOf, verdict, type Evidence } from './evidence';
 import { readNumber, wholeNumber, type DecimalMark } from './numbers';
 
 const INTEGER = '-?\\d+';

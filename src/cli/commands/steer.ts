@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { BackfillError } from '../../errors';
+import { WHOLE_RUN, type RunSummary } from '../../protocol';
+import { closeAbandoned } from '../../run/close';
+import type { BackfillRun } from '../../temporal/client';
+import { describeWorkflow, isLive, noSuchRun, requireWorkflow } from '../../temporal/lookup';
+import { configuredTemporal } from '../../temporal/settings';
+import { names } from '../../text';
+import { perform, type Register } from '../command';
+import type { Session } from '../session';
+import { EXIT } from '../terminal/output';
+
+export const cancel: Register = (program) => {
+  const command = program
+    .command('cancel')
+    .description('stop a run; once this exits 0, nothing more of it commits')
+    .argument('<run>', 'a run id or a load id');
+  perform(command, 'backfill cancel daily_revenue-20250131T030000-5f3a9c', execute);
+};
+
+async function execute(session: Session, _options: unknown, id: string): Promise<number> {
+  const { output } = session;
+  const client = await session.client({ start: false });
+  const workflow = await describeWorkflow(client, id);
+  if (!workflow || !isLive(workflow)) {
+    // A terminated workflow never fenced its attempts. A live one finds the fence at its next window.
+    const fenced = await fenceDirectly(session, id);
+    if (!workflow && !fenced) throw noSuchRun(id);
+    const { runId = id, loadId = workflow?.raw.workflowExecutionInfo?.firstRunId } = fenced ?? {};
+    output.result({ runId, loadId, status: workflow?.status.name.toLowerCase() ?? 'cancelled' }, [
+      workflow
+        ? `Run ${runId} had closed already.`
+        : `Load ${loadId} of run ${runId} is fenced: nothing more of it commits.`,
+    ]);
+    return EXIT.ok;
+  }
+  const { summary, confirmed } = await cancelRun(session, (await session.backfills()).get(id));
+  const { written, unchanged, cancelled } = summary.windows;
+  output.result(summary, [
+    confirmed
+      ? `Run ${id} ${summary.status}: ${written + unchanged} windows were loaded, ${cancelled} given up.`
+      : `Run ${id} is fenced: nothing more of it commits. Its workflow closes when a worker is up.`,
+  ]);
+  return EXIT.ok;
+}
+
+/** How long a worker gets to confirm, before we fence the run ourselves, and then before we give up. */
+const [BRIEFLY_MS, AT_MOST_MS] = [4000, 30_000];
+
+export interface Cancellation {
+  summary: RunSummary;
+  /** False where no worker answered, and the run was fenced from here. */
+  confirmed: boolean;
+}
+
+/** Once this has resolved, nothing more of the run commits, whether or not a worker is up. */
+export async function cancelRun(session: Session, run: BackfillRun): Promise<Cancellation> {
+  const closed = run.cancel();
+  closed.catch(() => undefined);
+  const within = (ms: number): Promise<RunSummary | undefined> =>
+    Promise.race([closed, sleep(ms, undefined, { ref: false })]);
+  let summary = await within(BRIEFLY_MS);
+  const fenced = summary ? undefined : await fenceDirectly(session, run.runId).catch(() => undefined);
+  if (fenced) return { summary: fenced, confirmed: false };
+  summary ??= await within(AT_MOST_MS);
+  if (summary && !summary.failures.some(({ window, code }) => window === WHOLE_RUN && code === 'unreachable'))
+    return { summary, confirmed: true };
+  throw new BackfillError(
+    'unreachable',
+    `the cancel was sent, but no worker has confirmed it, and the run is in no database that can be reached from here; start a worker, or set DATABASE_URL to the workers' database and cancel again`,
+  );
+}
+
+/** Closes the run with this run id or load id in the ledger. Returns nothing if it is not open in the database at hand. */
+async function fenceDirectly(session: Session, id: string): Promise<RunSummary | undefined> {
+  if (configuredTemporal() && !(await session.hasConfiguredDatabase())) return undefined;
+  return (await session.database()).use((db) => closeAbandoned(db, id));
+}
+
+export const pause: Register = (program) =>
+  steer(program, 'pause', 'let the windows in flight finish, and start no more', 'paused');
+
+export const resume: Register = (program) => steer(program, 'resume', 'go on with a paused run', 'running');
+
+function steer(program: Command, signal: 'pause' | 'resume', description: string, status: string): void {
+  const command = program.command(signal).description(description).argument('<run>');
+  perform(
+    command,
+    `backfill ${signal} daily_revenue-20250131T030000-5f3a9c`,
+    async (session, _options, runId) => {
+      const client = await session.client({ start: false });
+      if (!isLive(await requireWorkflow(client, runId))) {
+        throw new BackfillError(
+          'bad_input',
+          `run ${names([runId])} has closed; start a new one with backfill run`,
+        );
+      }
+      await (await session.backfills()).get(runId)[signal]();
+      session.output.result({ runId, status }, [`Run ${runId} is ${status}.`]);
+      return EXIT.ok;
+    },
+  );
+}

@@ -1,0 +1,206 @@
+import type { ModeName } from './modes';
+
+/** A length of time, such as `90 seconds` or `3 days`. */
+export type Duration = string;
+
+/** The default export of `backfill.config.ts`. */
+export interface BackfillConfig {
+  pipelines: PipelineConfig[];
+  /** Temporal's data converter, for the CLI and its workers. A plugin uses that of its application. */
+  dataConverter?: { payloadConverterPath?: string; failureConverterPath?: string; payloadCodecs?: object[] };
+}
+
+export interface PipelineConfig {
+  name: string;
+  /** The slice that one load owns. Default: the whole table. */
+  window?: TimeWindowConfig | IdWindowConfig | KeysConfig;
+  source: SqlSourceConfig | FileSourceConfig | FunctionSourceConfig;
+  target: TargetConfig;
+  checks?: ChecksConfig;
+  /** What this pipeline reads. `lookback` is how many of its own windows back a rolling read reaches. */
+  after?: UpstreamConfig | UpstreamConfig[];
+  /** For each window. Default: 6 attempts, 1 second apart at first, doubling up to 1 minute. */
+  retry?: RetryConfig;
+  /** For each attempt at a window. Default: `1 day`. */
+  timeout?: Duration;
+  throttle?: { windowsPerMinute?: number; maxReplicationLag?: Duration };
+  /** Bump it when logic changes in a place that the config cannot show. */
+  version?: string | number;
+  /** A cron string for catch-up runs, in the window's time zone. */
+  schedule?: string;
+  /** Accept SQL whose result cannot be pinned. Default: false. */
+  allowNondeterminism?: boolean;
+  /** Called at least once after a run that changed rows. */
+  onChange?(event: ChangeEvent): unknown;
+}
+
+export interface KeysConfig {
+  /** May be left out in `upsert` and `update`, where the window then only selects the input. */
+  column?: string;
+  keys: readonly (string | number | bigint)[] | { sql: string };
+}
+
+interface RangeWindowConfig {
+  /** May be left out in `upsert` and `update`, where the window then only selects the input. */
+  column?: string;
+  /** How many finished windows a catch-up run loads again. Default: 0. */
+  lookback?: number;
+  /** One window for each key and range. */
+  by?: KeysConfig;
+}
+
+export interface TimeWindowConfig extends RangeWindowConfig {
+  /** `hour`, `day`, `week`, `month`, `quarter`, `year`, or a multiple such as `15 minutes`. */
+  every: string;
+  /** An IANA name. Default: `UTC`. */
+  timeZone?: string;
+  /** Where catch-up runs begin, and where multiples are counted from. */
+  start?: string;
+  /** How long after its end a window still counts as partial. Default: none. */
+  delay?: Duration;
+}
+
+export interface IdWindowConfig extends RangeWindowConfig {
+  size: number;
+  /** Default: 0. */
+  start?: number | bigint;
+  /** The highest id, included. */
+  end?: number | bigint | { sql: string };
+}
+
+export interface SourceConfig {
+  /** What a row outside its window does. Default: `fail`. */
+  outsideWindow?: 'fail' | 'drop';
+}
+
+export interface SqlSourceConfig extends SourceConfig {
+  /** One query, with `:start`, `:end` (exclusive), `:key` and `:seed`. */
+  sql: string;
+  /** The URL of another PostgreSQL to read from. Default: the target database. */
+  database?: string;
+}
+
+export interface FileSourceConfig extends SourceConfig {
+  /**
+   * A glob of CSV, TSV, JSON, JSON Lines or Parquet files, relative to the config file. `{yyyy}`, `{MM}`,
+   * `{dd}`, `{HH}` and `{key}` select a window's files; without them the files are cut into windows.
+   */
+  files: string;
+  /** `{ targetColumn: 'Header in file' }`. With it, headers that match no column are left out. */
+  columns?: Record<string, string>;
+  /** How long to wait for a late file. Default: not at all. */
+  waitFor?: Duration;
+  /** Overrides for what is detected. Those about encoding and values also hold for text in JSON. */
+  csv?: CsvConfig;
+}
+
+export interface CsvConfig {
+  /** Default: whichever of `,`, `;`, tab and `|` splits the header. */
+  separator?: string;
+  /** `false` where a quotation mark is plain text. Default: fields may be quoted. */
+  quote?: false;
+  /** Such as `windows-1250`. Default: UTF-8, UTF-16 or Windows-1252, as the bytes show. */
+  encoding?: string;
+  /** The header's line, from 1, or the fields' names for files without one. Default: detected. */
+  header?: number | readonly string[];
+  /** Lines that start with one of these are not rows, such as `#` or `Total,`. Default: none. */
+  skip?: readonly string[];
+  /** Remove the spaces around unquoted text. Default: only where the header has one after each separator. */
+  trim?: boolean;
+  /** What stands for NULL besides an empty field, such as `NA`. Default: `NULL` and `\N`, outside text. */
+  nulls?: readonly string[];
+  /** The decimal mark. Default: as the file's numbers show. */
+  decimal?: '.' | ',';
+  /** The order in `03/04/2025`. Default: as the file's dates or the window show. */
+  dateOrder?: 'DMY' | 'MDY' | 'YMD';
+  /** What a number in a date column counts: time since 1970, or a spreadsheet's days. Default: refused. */
+  dateNumbers?: 'seconds' | 'milliseconds' | 'spreadsheet';
+}
+
+export type Rows = Iterable<object> | AsyncIterable<object>;
+
+export interface FunctionSourceConfig extends SourceConfig {
+  rows(ctx: SourceContext): Rows | Promise<Rows>;
+  /** A zod schema for each row. Its output is what gets loaded. */
+  schema?: RowSchema;
+}
+
+/** The part of a zod schema that a function source uses. */
+export interface RowSchema {
+  safeParse(
+    row: unknown,
+  ):
+    | { success: true; data: unknown }
+    | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
+}
+
+export interface SourceContext {
+  /** An ISO 8601 time in the window's zone, or an id. Empty where the window has no range. */
+  start: string;
+  /** Exclusive. */
+  end: string;
+  /** Empty where the window has no key. */
+  key: string;
+  /** The window's end, or the run's start where the window is not one of time. */
+  now: Date;
+  /** Like `Math.random`, seeded by pipeline and window. */
+  random(): number;
+  /** Aborted when the attempt is cancelled, times out or loses its connection. */
+  signal: AbortSignal;
+}
+
+export interface TargetConfig {
+  /** Named as in SQL. */
+  table: string;
+  /** Default: `overwrite`. */
+  mode?: ModeName;
+  /** The columns that identify a row, or `'*'` for the whole row. */
+  key?: readonly string[] | string;
+  /** The column whose highest value wins among rows with one key. */
+  latestBy?: string;
+  /** For `overwrite`. Default: `auto`. */
+  strategy?: 'auto' | 'swap' | 'rewrite';
+  /** What happens when an empty source would wipe existing rows. Default: `fail`. */
+  onEmpty?: 'fail' | 'clear' | 'keep';
+  /** A text column that gets the `loadId` of the run that wrote the row. */
+  loadIdColumn?: string;
+  /** How long replaced rows are kept. Default: `3 days`. */
+  undoFor?: Duration | false;
+}
+
+export interface ChecksConfig {
+  notNull?: readonly string[];
+  minRows?: number;
+  /** A fraction of the window's present count. */
+  maxRowChange?: number;
+  /** Queries over `:staged` that return the bad rows. */
+  sql?: Record<string, string>;
+}
+
+export type UpstreamConfig =
+  string | { pipeline: string; lookback?: number } | { table: string; lookback?: number };
+
+export interface RetryConfig {
+  maximumAttempts?: number;
+  initialInterval?: Duration | number;
+  maximumInterval?: Duration | number;
+  backoffCoefficient?: number;
+  /** Failure codes, or names of errors that a function source throws. */
+  nonRetryableErrorTypes?: readonly string[];
+}
+
+export interface ChangeEvent {
+  pipeline: string;
+  table: string;
+  runId: string;
+  loadId: string;
+  /** The labels of the windows whose rows changed, in order. */
+  windows: string[];
+  /** The same windows with their bounds, as a function source sees them. */
+  ranges: { window: string; start: string | null; end: string | null; key: string | null }[];
+}
+
+/** Adds types to a config, and nothing else. */
+export function defineConfig(config: BackfillConfig): BackfillConfig {
+  return config;
+}

@@ -1,0 +1,149 @@
+import { z } from 'zod';
+import { BackfillError } from '../errors';
+import { names, suggestion } from '../text';
+import { describeIssues } from './fields';
+import { MODE_RULES } from './modes';
+import { configSchema, type Pipeline, type Project } from './schema';
+
+/** Validates a config, and reports all its faults at once. */
+export function parseConfig(config: unknown, folder: string = process.cwd()): Project {
+  const result = configSchema.safeParse(config);
+  if (!result.success) throw invalid(describeIssues(result.error, (path) => placeOf(config, path)));
+  const pipelines = result.data.pipelines.map((pipeline) => ({
+    ...pipeline,
+    folder,
+    mode: MODE_RULES[pipeline.target.mode],
+  }));
+  const faults = [
+    ...pipelines.flatMap((pipeline) => pipelineFaults(pipeline).map((fault) => `${pipeline.name}: ${fault}`)),
+    ...graphFaults(pipelines),
+  ];
+  if (faults.length > 0) throw invalid(faults);
+  return { ...result.data, pipelines };
+}
+
+export function findPipeline({ pipelines }: Project, name: string): Pipeline {
+  const found = pipelines.find((pipeline) => pipeline.name === name);
+  if (found) return found;
+  const known = pipelines.map((pipeline) => pipeline.name);
+  const hint = suggestion(name, known) || `; the config has ${names(known) || 'none'}`;
+  throw new BackfillError('bad_input', `there is no pipeline ${names([name])}${hint}`);
+}
+
+/** The tables that a pipeline's `after` stands for. */
+export function upstreamTables(project: Project, { after }: Pipeline): string[] {
+  return after.map((entry) =>
+    'table' in entry ? entry.table : findPipeline(project, entry.pipeline).target.table,
+  );
+}
+
+export function timeZoneOf({ window: { range } }: Pipeline): string {
+  return range?.kind === 'time' ? range.timeZone : 'UTC';
+}
+
+/** Settings that are each valid, but not together. */
+function pipelineFaults({
+  window: { range, by },
+  target,
+  mode: { inserts, removes, merges },
+}: Pipeline): string[] {
+  const { mode, key, latestBy } = target;
+
+  const named = Array.isArray(key) ? key : [];
+  const rules: [broken: unknown, fault: string][] = [
+    [merges && !key, `mode '${mode}' matches rows by key; set target.key`],
+    [!inserts && key === '*', "with key '*' an update has nothing to change; name the key's columns"],
+    [
+      latestBy && named.length === 0,
+      "target.latestBy chooses among rows with one key; name the key's columns in target.key",
+    ],
+    [
+      latestBy && named.includes(latestBy),
+      'target.latestBy is part of target.key, so it cannot choose between rows; remove it from one of them',
+    ],
+    [new Set(named).size < named.length, 'target.key names a column twice; name each once'],
+    [
+      !removes && target.strategy !== 'auto',
+      `target.strategy is for mode 'overwrite'; remove it for '${mode}'`,
+    ],
+    [
+      !merges && range && !range.column,
+      `mode '${mode}' must know which rows are a window's; set window.column`,
+    ],
+    [
+      !merges && by && !by.column,
+      `mode '${mode}' must know which rows are a key's; set window.${range ? 'by.' : ''}column`,
+    ],
+    [
+      range?.column && range.column === by?.column,
+      'window.column and window.by.column are the same; name two columns',
+    ],
+    [
+      target.loadIdColumn && named.includes(target.loadIdColumn),
+      'target.loadIdColumn changes with every run; remove it from target.key',
+    ],
+  ];
+  return rules.filter(([broken]) => broken).map(([, fault]) => fault);
+}
+
+/** Names a pipeline by its name where it has one, rather than by its position. */
+function placeOf(config: unknown, path: PropertyKey[]): string {
+  const [first, index, ...rest] = path;
+  const name = (config as { pipelines?: ({ name?: unknown } | null)[] }).pipelines?.[Number(index)]?.name;
+  if (first !== 'pipelines' || typeof name !== 'string') return z.core.toDotPath(path);
+  return rest.length > 0 ? `${name}: ${z.core.toDotPath(rest)}` : name;
+}
+
+function invalid(faults: string[]): BackfillError {
+  return new BackfillError(
+    'bad_config',
+    `the config is not valid:\n${faults.map((fault) => `  ${fault}`).join('\n')}`,
+  );
+}
+
+/** Repeated names, unknown upstream pipelines and cycles. */
+function graphFaults(pipelines: readonly Pipeline[]): string[] {
+  const known = pipelines.map(({ name }) => name);
+  const repeated = known.filter((name, index) => known.indexOf(name) !== index);
+  const unknown = pipelines.flatMap((pipeline) =>
+    upstreamNames(pipeline)
+      .filter((name) => !known.includes(name))
+      .map((name) => {
+        const hint = suggestion(name, known) || '; for a table that something else loads, write { table }';
+        return `${pipeline.name}: after names ${names([name])}, which is no pipeline${hint}`;
+      }),
+  );
+  const { cycle } = sort(pipelines);
+  return [
+    ...repeated.map((name) => `two pipelines are called ${names([name])}; rename one`),
+    ...unknown,
+    ...(cycle ? [`after forms a cycle, ${cycle.join(' → ')}; remove one of its links`] : []),
+  ];
+}
+
+/** The pipelines that read `name`, directly or not, each after all that it reads. */
+export function downstreamOf(pipelines: readonly Pipeline[], name: string): Pipeline[] {
+  const reached = new Set([name]);
+  return sort(pipelines).order.filter(
+    (pipeline) =>
+      upstreamNames(pipeline).some((upstream) => reached.has(upstream)) && reached.add(pipeline.name),
+  );
+}
+
+function upstreamNames({ after }: Pipeline): string[] {
+  return after.flatMap((upstream) => ('pipeline' in upstream ? [upstream.pipeline] : []));
+}
+
+function sort(pipelines: readonly Pipeline[]): { order: Pipeline[]; cycle?: string[] } {
+  const order = new Set<Pipeline>();
+  let cycle: string[] | undefined;
+  const visit = (name: string, path: string[]): void => {
+    const pipeline = pipelines.find((candidate) => candidate.name === name);
+    if (path.includes(name)) cycle ??= [...path.slice(path.indexOf(name)), name];
+    if (!pipeline || cycle || order.has(pipeline)) return;
+    for (const upstream of upstreamNames(pipeline)) visit(upstream, [...path, name]);
+    order.add(pipeline);
+  };
+  for (const { name } of pipelines) visit(name, []);
+  return { order: [...order], cycle };
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { BackfillError } from '../errors';
+import { DEFAULT_CONCURRENCY, MAX_CONCURRENCY, type RunInput } from '../protocol';
+import { describeIssues, fieldsOf } from './fields';
+
+const scalar = z.union([z.string(), z.int()], 'expected a string or a whole number').transform(String);
+
+/** An array, or a string with commas as on the command line. */
+function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.preprocess(
+    (value) => (typeof value === 'string' ? value.split(',').map((part) => part.trim()) : value),
+    z.array(item).min(1, 'must not be empty; leave it out for all'),
+  );
+}
+
+const schema = fieldsOf<RunInput>()({
+  pipeline: z.string('name the pipeline to run'),
+  from: scalar.optional(),
+  to: scalar.optional(),
+  keys: list(scalar).optional(),
+  only: list(z.enum(['missing', 'failed', 'stale', 'partial'])).optional(),
+  concurrency: z.int().min(1).max(MAX_CONCURRENCY).default(DEFAULT_CONCURRENCY),
+  newestFirst: z.boolean().default(false),
+  maxFailures: z.int().min(0).optional(),
+  downstream: z.boolean().default(false),
+  dryRun: z.boolean().default(false),
+});
+
+export type RunRequest = z.output<typeof schema>;
+
+export function parseRunInput(input: unknown): RunRequest {
+  if (typeof input !== 'object' || input === null || Array.isArray(input)) {
+    throw new BackfillError(
+      'bad_input',
+      'the input must be one JSON object, like {"pipeline": "orders", "from": "2025-01-01", "to": "2025-01-31"}',
+    );
+  }
+  // Callers in other languages send null for what they leave out.
+  const result = schema.safeParse(
+    Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)),
+  );
+  if (result.success) return result.data;
+  throw new BackfillError('bad_input', `the input is not valid: ${describeIssues(result.error).join('; ')}`);
+}
+
+export function taskQueueFromEnvironment(): string {
+  return process.env.BACKFILL_TASK_QUEUE || 'backfill';
+}

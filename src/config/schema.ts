@@ -1,0 +1,222 @@
+import { encodingExists } from 'iconv-lite';
+import { z } from 'zod';
+import { parseEvery, parsePeriod, PERIOD_FORMS } from '../windows/calendar';
+import { DAY, MINUTE, parseDuration, SECOND } from '../windows/duration';
+import { isTimeZone } from '../windows/zone';
+import type {
+  BackfillConfig,
+  ChangeEvent,
+  ChecksConfig,
+  CsvConfig,
+  FileSourceConfig,
+  FunctionSourceConfig,
+  IdWindowConfig,
+  KeysConfig,
+  PipelineConfig,
+  RetryConfig,
+  RowSchema,
+  SqlSourceConfig,
+  TargetConfig,
+  TimeWindowConfig,
+} from './config';
+import { callback, duration, fields, fieldsOf, kinds, parsed, text } from './fields';
+import { MODE_RULES, type ModeName, type ModeRules } from './modes';
+
+const query = fields({ sql: text });
+const id = z.union([z.int(), z.bigint()], 'expected a whole number').transform(BigInt);
+const key = z.union([z.string(), z.int(), z.bigint()]).transform(String);
+
+const keys = fieldsOf<KeysConfig>()({
+  column: text.optional(),
+  keys: z.union([z.array(key), query], 'expected an array of strings or whole numbers, or { sql }'),
+});
+
+const range = {
+  column: text.optional(),
+  lookback: z.int().min(0).max(100_000).default(0),
+  by: keys.optional(),
+};
+
+const time = fieldsOf<TimeWindowConfig>()({
+  ...range,
+  every: parsed(parseEvery, "hour, day, week, month, quarter, year, or a multiple such as '15 minutes'"),
+  timeZone: parsed(
+    (name) => (isTimeZone(name) ? name : null),
+    "a time zone name such as 'Europe/Berlin'",
+  ).default('UTC'),
+  start: parsed((start) => parsePeriod(start) && start, `a date like ${PERIOD_FORMS}`).optional(),
+  delay: duration.default(0),
+}).transform(({ by, ...rest }) => ({ range: { kind: 'time' as const, ...rest }, by }));
+
+const ids = fieldsOf<IdWindowConfig>()({
+  ...range,
+  size: z.int().positive().transform(BigInt),
+  start: id.default(0n),
+  end: z.union([id, query], 'expected a whole number or { sql }').optional(),
+}).transform(({ by, ...rest }) => ({ range: { kind: 'id' as const, ...rest }, by }));
+
+export type TimeRange = z.output<typeof time>['range'];
+export type IdRange = z.output<typeof ids>['range'];
+export type Keys = z.output<typeof keys>;
+
+/** Every kind of window is a range, a set of keys, both or neither. */
+export interface WindowSettings {
+  range?: TimeRange | IdRange;
+  by?: Keys;
+}
+
+const windowSchema: z.ZodType<WindowSettings> = kinds({
+  every: time,
+  size: ids,
+  keys: keys.transform((by) => ({ by })),
+});
+
+const outsideWindow = z.enum(['fail', 'drop']).default('fail');
+
+const sql = fieldsOf<SqlSourceConfig>()({ sql: text, database: text.optional(), outsideWindow });
+
+const rows = fieldsOf<FunctionSourceConfig>()({
+  rows: callback<FunctionSourceConfig['rows']>(),
+  schema: z
+    .custom<RowSchema>(
+      (value) => typeof (value as RowSchema | null)?.safeParse === 'function',
+      'expected a zod schema',
+    )
+    .optional(),
+  outsideWindow,
+});
+
+const csv = fieldsOf<CsvConfig>()({
+  separator: z
+    .string()
+    .regex(/^(?![a-z\d"])\p{ASCII}$(?<![\0\r\n])/iu, "expected one character, such as ';' or '\\t'")
+    .optional(),
+  quote: z.literal(false, 'expected false, for files in which a quotation mark is plain text').optional(),
+  encoding: text
+    .refine(encodingExists, "expected an encoding such as 'utf-8', 'windows-1250' or 'shift_jis'")
+    .optional(),
+  header: z
+    .union([z.int().min(1), z.array(text).min(1)], "expected a line's number, or the names of the fields")
+    .optional(),
+  skip: z.array(text).optional(),
+  trim: z.boolean().optional(),
+  nulls: z.array(z.string()).optional(),
+  decimal: z.enum(['.', ',']).optional(),
+  dateOrder: z.enum(['DMY', 'MDY', 'YMD']).optional(),
+  dateNumbers: z.enum(['seconds', 'milliseconds', 'spreadsheet']).optional(),
+});
+
+const files = fieldsOf<FileSourceConfig>()({
+  files: text.refine(
+    (pattern) => !/\{(?!(yyyy|MM|dd|HH|key)\})[\w-]*\}/.test(pattern),
+    'the placeholders are {yyyy}, {MM}, {dd}, {HH} and {key}, each in braces of its own',
+  ),
+  columns: z.record(text, text).optional(),
+  waitFor: duration.optional(),
+  csv: csv.optional(),
+  outsideWindow,
+});
+
+export type FileSourceSettings = z.output<typeof files>;
+export type SqlSourceSettings = z.output<typeof sql>;
+export type FunctionSourceSettings = z.output<typeof rows>;
+
+const sourceSchema = kinds({ sql, files, rows });
+
+const target = fieldsOf<TargetConfig>()({
+  table: text,
+  mode: z.enum(Object.keys(MODE_RULES) as ModeName[]).default('overwrite'),
+  key: z
+    .union(
+      [z.literal('*'), text.transform((name) => [name]), z.array(text).min(1)],
+      "expected column names or '*'",
+    )
+    .optional(),
+  latestBy: text.optional(),
+  strategy: z.enum(['auto', 'swap', 'rewrite']).default('auto'),
+  onEmpty: z.enum(['fail', 'clear', 'keep']).default('fail'),
+  loadIdColumn: text.optional(),
+  undoFor: z
+    .preprocess(
+      (value) => (value === false ? '0 ms' : value),
+      parsed(parseDuration, "a duration such as '3 days', or false"),
+    )
+    .default(3 * DAY),
+});
+
+const checks = fieldsOf<ChecksConfig>()({
+  notNull: z.array(text).default([]),
+  minRows: z.int().min(0).optional(),
+  maxRowChange: z.number().min(0).optional(),
+  sql: z.record(text, text).default({}),
+});
+
+const lookback = z.int().min(0).max(100_000).default(0);
+const upstream = z.preprocess(
+  (value) => (typeof value === 'string' ? { pipeline: value } : value),
+  kinds({ pipeline: fields({ pipeline: text, lookback }), table: fields({ table: text, lookback }) }),
+);
+
+const positiveDuration = duration.refine((ms) => ms > 0, 'must be longer than 0');
+// Temporal's own retry policies also take milliseconds.
+const interval = z.preprocess(
+  (value) => (typeof value === 'number' ? `${value} ms` : value),
+  positiveDuration,
+);
+
+const retry = fieldsOf<RetryConfig>()({
+  maximumAttempts: z
+    .int('expected a whole number; retries are finite')
+    .min(1, 'must be 1 or more; retries are finite')
+    .max(1e6)
+    .default(6),
+  initialInterval: interval.default(SECOND),
+  maximumInterval: interval.default(MINUTE),
+  backoffCoefficient: z.number().min(1).default(2),
+  nonRetryableErrorTypes: z.array(text).default([]),
+}).transform((policy) => ({
+  ...policy,
+  maximumInterval: Math.max(policy.maximumInterval, policy.initialInterval),
+}));
+
+const pipeline = fieldsOf<PipelineConfig>()({
+  name: z
+    .string()
+    .regex(/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u, 'use up to 100 letters, digits, "_", "." and "-"'),
+  window: windowSchema.default({}),
+  source: sourceSchema,
+  target,
+  checks: checks.prefault({}),
+  after: z
+    .preprocess((value) => (Array.isArray(value) ? (value as unknown) : [value]), z.array(upstream))
+    .default([]),
+  retry: retry.prefault({}),
+  timeout: positiveDuration.default(DAY),
+  throttle: fields({
+    windowsPerMinute: z.number().positive().optional(),
+    maxReplicationLag: positiveDuration.optional(),
+  }).default({}),
+  version: z.union([z.string(), z.number()]).transform(String).default(''),
+  schedule: text.optional(),
+  allowNondeterminism: z.boolean().default(false),
+  onChange: callback<(event: ChangeEvent) => unknown>().optional(),
+});
+
+export const configSchema = fieldsOf<BackfillConfig>()({
+  pipelines: z.array(pipeline),
+  dataConverter: fields({
+    payloadConverterPath: text.optional(),
+    failureConverterPath: text.optional(),
+    payloadCodecs: z.array(z.custom<object>()).optional(),
+  }).optional(),
+});
+
+/** A validated pipeline, with its defaults filled in and its durations in milliseconds. */
+export type Pipeline = z.output<typeof pipeline> & {
+  /** What its file paths are relative to. */
+  folder: string;
+  /** What its `target.mode` may do. */
+  mode: ModeRules;
+};
+
+export type Project = Omit<z.output<typeof configSchema>, 'pipelines'> & { pipelines: Pipeline[] };

@@ -1,0 +1,187 @@
+import { parseCron } from '../config/cron';
+import { timeZoneOf } from '../config/project';
+import type { Pipeline, Project } from '../config/schema';
+import { BackfillError } from '../errors';
+import { hasLedger } from '../ledger/migrate';
+import { configuredEnds, keysOf } from '../plan/survey';
+import type { Connection } from '../postgres/connection';
+import { sqlState } from '../postgres/errors';
+import { replicationLag } from '../postgres/replication';
+import { identifier } from '../postgres/sql';
+import { requireColumn, sharesRows } from '../postgres/table';
+import { transaction } from '../postgres/transaction';
+import { columnFor, type SourceColumn } from '../sources/source';
+import { insertIntoStage } from '../sources/sql/source-query';
+import { runCheckQuery } from '../stage/checks';
+import { readingOf, sampleReading, workOf, type Layout, type Work } from '../stage/job';
+import { stageRows, type Stage } from '../stage/stage';
+import { findNamedTable, openTarget } from '../targets';
+import { fault, probe, probeAll, warning, type Finding } from '../targets/findings';
+import { probeServer } from '../targets/postgres/privileges';
+import { prepareWithUpstream } from './dry-run';
+
+/** What concerns all pipelines alike. */
+export async function preflightDatabase(db: Connection): Promise<Finding[]> {
+  const findings = await probeServer(db);
+  // Refuses a ledger that a newer release has written.
+  if (findings.every(({ level }) => level !== 'error')) await hasLedger(db);
+  return findings;
+}
+
+/** All that can be said against a pipeline without computing a window. Creates nothing. */
+export function preflightPipeline(db: Connection, project: Project, pipeline: Pipeline): Promise<Finding[]> {
+  const asOf = Date.now();
+  const againstTable = async (): Promise<Finding[]> => {
+    const { layout, warnings } = await prepareWithUpstream(db, project, pipeline, asOf);
+    const target = await openTarget(pipeline).resolve(db);
+    const work = workOf(db, target.job, sampleReading(db, pipeline, layout, asOf).window, asOf);
+    let keys: string[] | null | undefined;
+    const probeWindows = async (): Promise<Finding[]> => {
+      await configuredEnds(db, pipeline, layout, asOf);
+      keys = await keysOf(db, pipeline, layout);
+      return keys?.length === 0 ? [warning('the window has no keys, so a run loads nothing')] : [];
+    };
+    const findings = [
+      ...warnings.map(warning),
+      ...(await probeAll(work, [probeWindows, probeColumns])),
+      ...(await target.preflight({ ...work, window: { ...work.window, key: keys?.[0] ?? null } })),
+      ...(await probeRivals(work, project)),
+      ...(await probeAll(work, [probeUpstreamTables, probeThrottle])),
+    ];
+    // Several tests may trip over one fault.
+    return findings.filter(
+      ({ message }, index) => findings.findIndex((other) => other.message === message) === index,
+    );
+  };
+  return transaction(db, { timeZone: timeZoneOf(pipeline) }, async () => [
+    ...(await probe(db, () => probeSchedule(pipeline))),
+    ...(await probe(db, againstTable)),
+  ]);
+}
+
+function probeSchedule({ schedule, window: { range } }: Pipeline): Finding[] {
+  if (schedule === undefined) return [];
+  parseCron(schedule, 'schedule');
+  if (!range || (range.kind === 'time' ? range.start : range.end) !== undefined) return [];
+  return [
+    fault(
+      `a scheduled run catches up, and must know how far; set window.${range.kind === 'time' ? 'start' : 'end'}`,
+    ),
+  ];
+}
+
+async function probeUpstreamTables({ db, job }: Work): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const entry of job.pipeline.after) {
+    if ('table' in entry && !(await findNamedTable(db, entry.table)))
+      findings.push(warning(`after names the table ${entry.table}, which does not exist; correct the name`));
+  }
+  return findings;
+}
+
+async function probeThrottle({ db, job }: Work): Promise<Finding[]> {
+  if (job.pipeline.throttle.maxReplicationLag !== undefined) await replicationLag(db);
+  return [];
+}
+
+/** Warns of other pipelines whose rows this one would remove, or that would remove its rows. */
+async function probeRivals(work: Work, { pipelines }: Project): Promise<Finding[]> {
+  const { db, job } = work;
+  const findings: Finding[] = [];
+  for (const other of pipelines) {
+    const modes = [job.pipeline.mode, other.mode];
+    if (
+      other.name === job.pipeline.name ||
+      !modes.some(({ removes }) => removes) ||
+      !modes.every(({ inserts }) => inserts)
+    )
+      continue;
+    // Whatever is wrong with the other pipeline is reported as its own finding.
+    const found = await probe(db, async () => {
+      const { table: theirs, layout } = await openTarget(other).find(db);
+      if (
+        !theirs ||
+        !(await sharesRows(db, job.table.oid, [theirs.oid])) ||
+        (await areApart(work, other, layout))
+      )
+        return [];
+      return [
+        warning(
+          `the pipeline ${other.name} writes the same rows of ${job.table.name}, and an overwrite removes what the other wrote; give each its own keys with window.by, or its own table`,
+        ),
+      ];
+    });
+    findings.push(...found.filter(({ level }) => level === 'warning'));
+  }
+  return findings;
+}
+
+async function areApart(work: Work, other: Pipeline, layout: Layout): Promise<boolean> {
+  const { db, job } = work;
+  const { grid, pipeline, keyColumn } = job;
+
+  if (grid.axis === 'id' && grid.column !== null && grid.column === layout.grid.column) {
+    const [ours, theirs] = [
+      await configuredEnds(db, pipeline, work.job, 0),
+      await configuredEnds(db, other, layout, 0),
+    ];
+    if (
+      (ours.hi !== undefined && ours.hi <= theirs.lo!) ||
+      (theirs.hi !== undefined && theirs.hi <= ours.lo!)
+    )
+      return true;
+  }
+  if (!keyColumn || grid.keyColumn !== layout.grid.keyColumn) return false;
+  const keys = (values: string): string =>
+    `select key::${keyColumn.castType} ${keyColumn.collation ? `collate ${keyColumn.collation}` : ''} from unnest(${values}::text[]) key`;
+  return !(await db.execute(`${keys('$1')} intersect ${keys('$2')}`, [
+    await keysOf(db, pipeline, work.job),
+    await keysOf(db, other, layout),
+  ]));
+}
+
+const QUERY_CANCELED = '57014';
+
+/** Stages no rows under the source's columns, which puts them through the tests of a real load. */
+async function probeColumns(work: Work): Promise<Finding[]> {
+  const { db, job } = work;
+  const { source, table, writable, pipeline } = job;
+  const described = await source.describe?.({ ...readingOf(work), anyKey: true });
+  const columns = described?.map(({ name }) => columnFor({ table, columns: writable }, name)) ?? null;
+  const stage = await stageRows(work, undefined, () => Promise.resolve({ rows: 0, columns }));
+  for (const name of pipeline.checks.notNull)
+    requireColumn(
+      { name: columns ? 'the source' : table.name, columns: stage.columns },
+      name,
+      'checks.notNull',
+    );
+
+  const findings: Finding[] = [];
+  for (const column of source.inDatabase ? (described ?? []) : [])
+    findings.push(...(await probe(db, () => probeType(work, stage, column))));
+  for (const [name, sql] of Object.entries(pipeline.checks.sql))
+    findings.push(...(await probe(db, () => probeCheckQuery(work, stage, name, sql))));
+  return findings;
+}
+
+async function probeType(work: Work, stage: Stage, column: SourceColumn): Promise<Finding[]> {
+  const none = `(select null::${column.type} as ${identifier(column.name)} where false)`;
+  const request = { ...readingOf(work), table: work.job.table, stage: stage.sql, columns: work.job.writable };
+  await insertIntoStage(request, none, [column], (insert) => work.db.result(insert));
+  return [];
+}
+
+/** A query that objects to the empty stage, or that takes long, has at least been understood. */
+async function probeCheckQuery(work: Work, stage: Stage, name: string, sql: string): Promise<Finding[]> {
+  await work.db.execute(`set local statement_timeout = '2s'`);
+  try {
+    await runCheckQuery({ ...readingOf(work), anyKey: true }, stage, name, sql);
+    return [];
+  } catch (error) {
+    if (!(error instanceof BackfillError) || error.code === 'unreachable') throw error;
+    const state = sqlState(error);
+    // Class 22 is about values, such as a division by the count of no rows.
+    if (error.code === 'check_failed' || state === QUERY_CANCELED || state.startsWith('22')) return [];
+    return [fault(state ? `checks.sql.${name}: ${error.message}` : error.message, error.code)];
+  }
+}

@@ -1,0 +1,194 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BackfillError } from '../../errors';
+import { readLoadTime, readPrecedent, type Precedent } from '../../ledger/states';
+import type { WindowState } from '../../plan/states';
+import { copyBetween, type Connection } from '../../postgres/connection';
+import { suspects } from '../../postgres/reactions';
+import { countRows, digestRows, everyRow } from '../../postgres/rows';
+import { peek, transaction } from '../../postgres/transaction';
+import type { Inspection, Reading, Source } from '../../sources/source';
+import { checkStage } from '../../stage/checks';
+import { namedKey, readingOf, workOf, type Work } from '../../stage/job';
+import { normalise } from '../../stage/normalise';
+import { createStage, stageRows, type Stage } from '../../stage/stage';
+import { modeOf } from '../../targets/postgres/modes';
+import { candidates } from '../../targets/postgres/modes/merge';
+import type { Preview } from '../../targets/postgres/modes/mode';
+import type { TableJob, TableWork } from '../../targets/postgres/publish';
+import { rewritePairs, sidesOf } from '../../targets/postgres/write/diff';
+import type { Window } from '../../windows/window';
+import { contrastOf } from './contrast';
+import type { Contrast, TargetContrast, WindowFinding } from './report';
+
+/** What all the windows of one verification share. */
+export interface Verification {
+  job: TableJob;
+  fill: Source['fill'];
+  inspection: Inspection;
+  hasLedger: boolean;
+  asOf: number;
+  /** Makes the job anew in each transaction, where its table is only a temporary stand-in. */
+  standIn?: (db: Connection) => Promise<TableJob>;
+}
+
+/** Verifies the windows of one pipeline, one after the other. */
+export class WindowVerifier {
+  readonly warnings = new Set<string>();
+  private crossedSecond = false;
+
+  constructor(private readonly verification: Verification) {}
+
+  /**
+   * 1. Compute the window as a run would.
+   * 2. Compute it again on another connection, in the same snapshot, with its input reordered.
+   * 3. Ask the mode what it would do with the first result, and run the pipeline's checks on it.
+   */
+  async verify(db: Connection, { window, state }: Chosen): Promise<WindowFinding> {
+    const { job: planned, inspection, hasLedger, standIn } = this.verification;
+    const { pipeline, source, grid } = planned;
+    // What could not be computed is neither reproducible nor a match.
+    const unknown = { computations: null, target: null, causes: [], failure: null };
+    const finding: WindowFinding = {
+      window: window.label,
+      reproducible: false,
+      matchesTarget: false,
+      ...unknown,
+    };
+    const examine = async (work: TableWork, snapshot: string): Promise<void> => {
+      const { job } = work;
+      const stage = await this.compute(
+        work,
+        hasLedger ? await readPrecedent(db, job.table.root, pipeline.name, window) : undefined,
+      );
+      const computations = await this.repeat(work, stage, snapshot);
+      Object.assign(finding, { computations, reproducible: !computations });
+      const preview = await modeOf(job).preview(work, stage, hasLedger);
+      const target = await contrastWithTable(work, stage, preview);
+      Object.assign(finding, { target, matchesTarget: !target });
+      const hooks =
+        job.reactions.hooks.length > 0
+          ? [`${suspects(job.reactions)} stores other values than the source gives`]
+          : [];
+      if (computations)
+        finding.causes = source.explainVariation(
+          inspection,
+          job.writable.filter(({ name }) => computations.columns.includes(name)),
+        );
+      else if (target) finding.causes = [causeOfMismatch(state, target), ...hooks];
+      await checkStage(work, stage);
+      if (preview.refusal) throw preview.refusal;
+    };
+    try {
+      await transaction(db, { timeZone: grid.timeZone, repeatableRead: true }, async () => {
+        const { snapshot } = await db.row<{ snapshot: string }>('select pg_export_snapshot() as snapshot');
+        const job = (await standIn?.(db)) ?? planned;
+        // With any other clock than that of its load, every `now()` outside a time window would be a mismatch.
+        const loadedAt = hasLedger
+          ? await readLoadTime(db, job.table.root, pipeline.name, window.label)
+          : undefined;
+        const work = workOf(db, job, window, loadedAt ?? this.verification.asOf);
+        await (source.freeze?.(readingOf(work), () => examine(work, snapshot)) ?? examine(work, snapshot));
+      });
+    } catch (error) {
+      if (!(error instanceof BackfillError) || error.code === 'unreachable') throw error;
+      finding.failure = { code: error.code, message: error.message, detail: error.detail ?? null };
+    }
+    return finding;
+  }
+
+  /** The rows that a run would publish, before the pipeline's own checks. */
+  private async compute(
+    work: Work,
+    precedent: Precedent | undefined,
+    reorder?: Reading['reorder'],
+  ): Promise<Stage> {
+    const stage = await stageRows(work, precedent, (request) =>
+      this.verification.fill({ ...request, reorder }),
+    );
+    await normalise(work, stage);
+    return stage;
+  }
+
+  private async repeat(work: Work, first: Stage, snapshot: string): Promise<Contrast | null> {
+    const { opaque, hazards } = this.verification.inspection;
+    // Unseen code may read the real clock, and be quick enough to read the same twice. Once catches whole seconds.
+    if (first.rows > 0 && opaque) await sleep(2 + (this.crossedSecond ? 0 : 1000 - (Date.now() % 1000)));
+    this.crossedSecond ||= first.rows > 0;
+    // The same snapshot in a transaction of its own, so that a `now()` which escaped pinning shows.
+    const options = { timeZone: work.job.grid.timeZone, repeatableRead: true, snapshot };
+    return work.db.aside(async (db) => {
+      // An index may have made the first computation read in reverse too, so where order can matter both are tried.
+      for (const order of hazards.length > 0 ? (['reverse', 'forward'] as const) : (['reverse'] as const)) {
+        const contrast = await transaction(db, options, async () => {
+          const second = await this.compute({ ...work, db }, first.precedent, order);
+          for (const warning of second.warnings) this.warnings.add(warning);
+          return contrastStages(work, first, db, second);
+        });
+        if (contrast) return contrast;
+      }
+      return null;
+    });
+  }
+}
+
+/** `second` is on the connection `other`. */
+async function contrastStages(
+  { db, job }: Work,
+  first: Stage,
+  other: Connection,
+  second: Stage,
+): Promise<Contrast | null> {
+  const { writable } = job;
+  const [ours, theirs] = await Promise.all([
+    digestRows(db, first.sql, everyRow, writable),
+    digestRows(other, second.sql, everyRow, writable),
+  ]);
+  if (ours === theirs) return null;
+  const supplied = [first, second].flatMap(({ rows, columns }) => (rows > 0 ? columns : []));
+  const stage = {
+    sql: db.temporary('second'),
+    columns: writable.filter((column) => supplied.includes(column)),
+    rows: second.rows,
+  };
+  return peek(db, async () => {
+    await db.execute(createStage(stage.sql, writable));
+    await copyBetween(other, `select * from ${second.sql}`, db, stage.sql);
+    const sides = { db, table: { ...job.table, sql: first.sql }, scope: everyRow, stage };
+    return contrastOf(sides, rewritePairs(sides, namedKey(job)));
+  });
+}
+
+async function contrastWithTable(
+  work: Work,
+  stage: Stage,
+  { pairs, kept }: Preview,
+): Promise<TargetContrast | null> {
+  if (!pairs) return null;
+  if (kept) await work.db.execute(`analyze ${stage.sql}`);
+  const contrast = await contrastOf(
+    { ...sidesOf(work, stage), scope: candidates(work) },
+    kept ? `${pairs} union all ${kept}` : pairs,
+  );
+  const amount = contrast && kept ? await countRows(work.db, `(${kept})`, everyRow) : 0;
+  return contrast && { ...contrast, changed: contrast.changed - amount, kept: amount };
+}
+
+/** Why a window that is reproducible differs from the table. */
+function causeOfMismatch(
+  { missing, failure, partial, staleInput, staleLogic }: WindowState,
+  { kept }: TargetContrast,
+): string {
+  if (missing) return 'the pipeline has not loaded this window';
+  if (failure) return 'the last attempt to load this window failed';
+  if (staleLogic) return "the pipeline's logic changed after this window was loaded";
+  if (staleInput) return "the window's files or upstream data changed after it was loaded";
+  if (partial) return 'the window was loaded before it was complete';
+  const remedy =
+    kept > 0 ? '; in this mode a run does not replace such a row, so correct it or delete it first' : '';
+  return `the source's data changed, or the table was edited, after this window was loaded${remedy}`;
+}
+
+export interface Chosen {
+  window: Window;
+  state: WindowState;
+}

@@ -1,3 +1,0 @@
-export function taskQueueFromEnvironment(): string {
-  return process.env.BACKFILL_TASK_QUEUE || 'backfill';
-}

@@ -1,0 +1,81 @@
+import { hasLogic } from '../config/fingerprint';
+import { readStates, readWritesSince, type StoredState } from '../ledger/states';
+import { openSource } from '../sources';
+import type { Window } from '../windows/window';
+import type { Survey } from './survey';
+import { readersOf } from './upstream';
+
+/** What the ledger alone says of a window. */
+export interface LoadState {
+  /** It has been loaded at some time, whatever became of later attempts. */
+  loaded: boolean;
+  missing: boolean;
+  /** The code with which its last attempt failed. */
+  failure: string | null;
+  partial: boolean;
+}
+
+/** What a window's state means today. Several may hold at once. */
+export interface WindowState extends LoadState {
+  /** Its files or its upstream data changed after it was loaded. */
+  staleInput: boolean;
+  staleLogic: boolean;
+}
+
+/** Cheaper than `statesOf`: it looks at no file and no upstream table. */
+export async function loadStatesOf(survey: Survey, windows: readonly Window[]): Promise<LoadState[]> {
+  return (await storedStatesOf(survey, windows)).map(loadStateOf);
+}
+
+export async function statesOf(survey: Survey, windows: readonly Window[]): Promise<WindowState[]> {
+  const { db, pipeline, layout, upstreams } = survey;
+  const states = await storedStatesOf(survey, windows);
+
+  const source = openSource(pipeline);
+  const oldest = states.reduce(
+    (least, state) => Math.min(least, state?.token ?? least),
+    Number.MAX_SAFE_INTEGER,
+  );
+  const readers = [];
+  for (const upstream of upstreams)
+    readers.push(
+      readersOf(layout, windows, upstream, await readWritesSince(db, upstream.table.root, oldest)),
+    );
+  const found: WindowState[] = [];
+  for (const [index, window] of windows.entries()) {
+    const state = states[index];
+    const token = state?.token ?? null;
+    if (!state || token === null) {
+      found.push({ ...loadStateOf(state), staleInput: false, staleLogic: false });
+      continue;
+    }
+    const staleLogic = !hasLogic(pipeline, state.fingerprint);
+    const staleInput =
+      state.disturbed ||
+      readers.some((read) => (read(window)?.published ?? 0) > token) ||
+      (source.signature !== undefined &&
+        (await source.signature(layout.grid, window, state.input)) !== state.input);
+    found.push({ ...loadStateOf(state), staleInput, staleLogic });
+  }
+  return found;
+}
+
+async function storedStatesOf(
+  { db, pipeline, root }: Survey,
+  windows: readonly Window[],
+): Promise<(StoredState | undefined)[]> {
+  const labels = windows.map(({ label }) => label);
+  const recorded = root === null ? [] : await readStates(db, root, pipeline.name, labels);
+  const byLabel = new Map(recorded.map((state) => [state.label, state]));
+  return windows.map(({ label, span }) => {
+    const found = byLabel.get(label);
+    // After a change of `every`, an old label may name another stretch.
+    return found?.span?.lo === span?.lo && found?.span?.hi === span?.hi ? found : undefined;
+  });
+}
+
+function loadStateOf(state: StoredState | undefined): LoadState {
+  const loaded = state !== undefined && state.token !== null;
+  const failure = state?.failure ?? null;
+  return { loaded, missing: !loaded && failure === null, failure, partial: loaded && state.partial };
+}

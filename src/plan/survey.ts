@@ -1,0 +1,179 @@
+import type { RunRequest } from '../config/run-input';
+import type { Pipeline, Project } from '../config/schema';
+import { BackfillError } from '../errors';
+import { hasLedger } from '../ledger/migrate';
+import { readTriedSpan } from '../ledger/states';
+import type { Connection } from '../postgres/connection';
+import { sqlState } from '../postgres/errors';
+import { queryValues } from '../sources/sql/pinned-query';
+import { refuseTwinKeys, type Layout } from '../stage/job';
+import type { Placement } from '../targets/target';
+import { names, suggestion } from '../text';
+import { boundAt } from '../windows/bounds';
+import { combine, hull, point, type Span, type Window } from '../windows/window';
+import { upstreamsOf, type Upstream } from './upstream';
+
+/** A pipeline as it stands in the database at one moment. */
+export interface Survey {
+  db: Connection;
+  pipeline: Pipeline;
+  layout: Layout;
+  asOf: number;
+  /** From `window.start` up to now or the highest id. */
+  ends: Partial<Span>;
+  /** The root of its table; null where the table or the ledger is missing, so that no window has a state. */
+  root: number | null;
+  /** Holds every window that was ever tried. */
+  tried: Span | null;
+  /** Empty where there is no ledger to tell of their changes. */
+  upstreams: Upstream[];
+}
+
+/** Creates nothing. Call it inside a transaction, once `migrate` or `hasLedger` has brought the ledger up to date. */
+export async function survey(
+  db: Connection,
+  project: Project,
+  pipeline: Pipeline,
+  { table, layout }: Placement,
+  asOf: number,
+): Promise<Survey> {
+  const ledger = await hasLedger(db);
+  const root = table && ledger ? table.root : null;
+  return {
+    db,
+    pipeline,
+    layout,
+    asOf,
+    ends: await configuredEnds(db, pipeline, layout, asOf),
+    root,
+    tried: root === null ? null : await readTriedSpan(db, root, pipeline.name),
+    upstreams: ledger ? await upstreamsOf(db, project, pipeline) : [],
+  };
+}
+
+/** The configured range, grown to hold every window that was ever tried; null if that leaves it open. */
+export function knownSpan({ ends, tried }: Survey): Span | null {
+  const [lo, hi] = [ends.lo ?? tried?.lo, ends.hi ?? tried?.hi];
+  return lo === undefined || hi === undefined ? null : hull([{ lo, hi }, ...(tried ? [tried] : [])]);
+}
+
+/** The windows in `span`, where the pipeline has a range, for each of `keys`, where it has keys. */
+export function windowsIn({ layout: { ruler } }: Survey, span: Span | null, keys: string[] | null): Window[] {
+  return combine(ruler && (span && span.lo < span.hi ? ruler.cut(span) : []), keys);
+}
+
+/** Completes the ends that a request names from the config. */
+export function completeSpan({ pipeline, ends }: Survey, asked: Partial<Span>): Span {
+  const [lo, hi] = [asked.lo ?? ends.lo, asked.hi ?? ends.hi];
+  if (lo === undefined)
+    throw new BackfillError(
+      'bad_input',
+      `${pipeline.name} has no window.start to catch up from; give --from, or set window.start`,
+    );
+  if (hi === undefined)
+    throw new BackfillError(
+      'bad_input',
+      `${pipeline.name} has no window.end to catch up to; give --to, or set window.end`,
+    );
+  if (lo >= hi && (asked.lo !== undefined || asked.hi !== undefined)) {
+    const problem =
+      asked.lo === undefined
+        ? 'to is before window.start; give --from too'
+        : 'from is after the present end of the windows; give --to too';
+    throw new BackfillError('bad_input', problem);
+  }
+  return { lo, hi };
+}
+
+type Range = Pick<RunRequest, 'from' | 'to'>;
+
+/** The ends that a request names. It needs no database, so the CLI can refuse bad ones before it starts a run. */
+export function requestedEnds(pipeline: Pipeline, { ruler }: Layout, { from, to }: Range): Partial<Span> {
+  if (from === undefined && to === undefined) return {};
+  if (!ruler)
+    throw new BackfillError('bad_input', `${pipeline.name} has no time or id windows; leave out from and to`);
+  const lo = from === undefined ? undefined : ruler.period(from, 'from').lo;
+  const hi = to === undefined ? undefined : ruler.period(to, 'to').hi;
+  if (lo !== undefined && hi !== undefined && lo >= hi) {
+    const form =
+      pipeline.window.range?.kind === 'id'
+        ? 'ids, like --from 0 --to 99999'
+        : 'dates, like --from 2025-01-01 --to 2025-01-31';
+    throw new BackfillError(
+      'bad_input',
+      `from ${names([from!])} is after to ${names([to!])}; give the earlier one first. Both are included and are ${form}`,
+    );
+  }
+  return { lo, hi };
+}
+
+/** From `window.start` up to now or to the highest id, as far as the config tells. Call it inside a transaction. */
+export async function configuredEnds(
+  db: Connection,
+  { window: { range } }: Pipeline,
+  { grid, ruler }: Layout,
+  asOf: number,
+): Promise<Partial<Span>> {
+  if (!range) return {};
+  if (range.kind === 'time') {
+    return {
+      lo: range.start === undefined ? undefined : ruler!.period(range.start, 'window.start').lo,
+      hi: point(boundAt(grid, asOf)).hi,
+    };
+  }
+  if (typeof range.end !== 'object')
+    return { lo: range.start, hi: range.end === undefined ? undefined : range.end + 1n };
+  const [end = null, ...more] = await queryValues(db, range.end.sql, 'window.end.sql');
+  if (more.length > 0 || (end !== null && !/^-?\d+$/.test(end))) {
+    throw new BackfillError(
+      'bad_config',
+      'window.end.sql must return one whole number, like select max(id) from orders',
+    );
+  }
+  return { lo: range.start, hi: end === null ? range.start : BigInt(end) + 1n };
+}
+
+/** The keys to load, each in the spelling of the key column's type. Call it inside a transaction. */
+export async function keysOf(
+  db: Connection,
+  { name, window: { by }, mode }: Pipeline,
+  layout: Layout,
+  wanted?: string[],
+): Promise<string[] | null> {
+  if (!by) {
+    if (wanted) throw new BackfillError('bad_input', `${name} has no key windows; leave out keys`);
+    return null;
+  }
+  const listed = Array.isArray(by.keys) ? by.keys : (await queryValues(db, by.keys.sql, 'keys.sql')).sort();
+  if (listed.includes(null))
+    throw new BackfillError(
+      'bad_config',
+      'keys.sql returned a NULL, which cannot name a window; filter it out',
+    );
+  const known = await canonical(db, listed as string[], layout.keyType);
+  if (mode.removes) await refuseTwinKeys(db, known, layout);
+  if (!wanted) return known;
+  const keys = await canonical(db, wanted, layout.keyType);
+  // A table may be shared by key, so a key that is not the pipeline's own may be another's.
+  const all = new Set(known);
+  const unknown = keys.find((key) => !all.has(key));
+  if (unknown === undefined) return keys;
+  const hint = suggestion(unknown, known) || "; add it to the window's keys";
+  throw new BackfillError('bad_input', `${names([unknown])} is not one of the keys of ${name}${hint}`);
+}
+
+async function canonical(db: Connection, keys: string[], type: string | null): Promise<string[]> {
+  try {
+    const rows = await db.rows<{ key: string }>(
+      `select key::${type ?? 'text'}::text from unnest($1::text[]) key`,
+      [keys],
+    );
+    return [...new Set(rows.map(({ key }) => key))];
+  } catch (error) {
+    if (!sqlState(error).startsWith('22')) throw error;
+    throw new BackfillError(
+      'bad_input',
+      `a key is no value of the key column's type, ${type}: ${(error as BackfillError).detail}; correct the key`,
+    );
+  }
+}

@@ -1,0 +1,105 @@
+import { findPipeline, timeZoneOf } from '../config/project';
+import type { Pipeline, Project } from '../config/schema';
+import { readStates, type Touch } from '../ledger/states';
+import type { Connection } from '../postgres/connection';
+import type { Layout } from '../stage/job';
+import { findNamedTable, openTarget } from '../targets';
+import type { TableRef } from '../targets/target';
+import { boundAt, instantOf, isTimeAxis } from '../windows/bounds';
+import { hull, widen, type Grid, type Span, type Window } from '../windows/window';
+
+/** An entry of a pipeline's `after`, with its table found. */
+export interface Upstream {
+  pipeline: Pipeline | null;
+  table: TableRef;
+  /** Null where no pipeline loads it. */
+  grid: Grid | null;
+  /** How many of the reader's own windows back it reads. */
+  lookback: number;
+  /** The zone of the table's wall-clock values. */
+  timeZone: string;
+}
+
+/** Leaves out tables that do not exist yet. */
+export async function upstreamsOf(db: Connection, project: Project, reader: Pipeline): Promise<Upstream[]> {
+  const upstreams: Upstream[] = [];
+  for (const entry of reader.after) {
+    const pipeline = 'pipeline' in entry ? findPipeline(project, entry.pipeline) : null;
+    const placed = pipeline && (await openTarget(pipeline).find(db));
+    const table = 'table' in entry ? await findNamedTable(db, entry.table) : placed!.table;
+    const [grid, timeZone] = [placed?.layout.grid ?? null, timeZoneOf(pipeline ?? reader)];
+    if (table) upstreams.push({ pipeline, table, grid, lookback: entry.lookback, timeZone });
+  }
+  return upstreams;
+}
+
+/** The windows of an upstream pipeline whose last attempt failed. */
+export async function failuresOf(db: Connection, { pipeline, table, grid }: Upstream): Promise<Touch[]> {
+  if (!pipeline || !grid) return [];
+  const states = await readStates(db, table.root, pipeline.name, 'failed');
+  return states.map(({ label, key, span }) => ({
+    label: `${pipeline.name} ${label}`,
+    key,
+    span,
+    grid,
+    published: 0,
+  }));
+}
+
+/** Where a touch lies on the reader's axis; null if it may concern any of its windows. */
+export function spanFor(reader: Grid, { pipeline, timeZone }: Upstream, { grid, span }: Touch): Span | null {
+  // A window without a column only selected the input, and its rows may be anywhere.
+  if (!span || !grid.column) return null;
+  // So may those of a repair that went by another column than the pipeline does.
+  if (pipeline && pipeline.window.range?.column !== grid.column) return null;
+  if (!isTimeAxis(reader) || !isTimeAxis(grid))
+    return reader.axis === grid.axis && reader.column === grid.column ? span : null;
+  if (reader.axis === 'wall' && grid.axis === 'wall' && reader.timeZone === timeZone) return span;
+  const from = { axis: grid.axis, timeZone };
+  const [first, last] = [
+    boundAt(reader, instantOf(from, span.lo)),
+    boundAt(reader, instantOf(from, span.hi) - 1),
+  ];
+  return first <= last ? { lo: first, hi: last + 1n } : { lo: last, hi: first + 1n };
+}
+
+/** For each of `windows`, the latest of the touches that it reads. */
+export function readersOf(
+  { grid, ruler }: Layout,
+  windows: readonly Window[],
+  upstream: Upstream,
+  touches: readonly Touch[],
+): (window: Window) => Touch | undefined {
+  const extent = touches.length > 0 ? hull(windows.flatMap(({ span }) => span ?? [])) : null;
+  const slices = extent && ruler ? ruler.cut(widen(ruler, extent, upstream.lookback, 0)) : [];
+  const latest = new Map<string, Touch>();
+  const place = (lo: bigint | null | undefined, key: string | null): string =>
+    `${lo ?? ''} ${JSON.stringify(key)}`;
+  const later = (a: Touch | undefined, b: Touch | undefined): Touch | undefined =>
+    a && (!b || a.published >= b.published) ? a : b;
+  for (const touch of touches) {
+    const key = grid.keyColumn !== null && touch.grid.keyColumn === grid.keyColumn ? touch.key : null;
+    const span = spanFor(grid, upstream, touch);
+    const first = span ? firstIndex(slices, ({ hi }) => hi > span.lo) : 0;
+    const end = span ? firstIndex(slices, ({ lo }) => lo >= span.hi) : 0;
+    const starts = span
+      ? slices.slice(first, first < end ? end + upstream.lookback : first).map(({ lo }) => lo)
+      : [null];
+    for (const lo of starts) latest.set(place(lo, key), later(latest.get(place(lo, key)), touch)!);
+  }
+  return ({ span, key }) =>
+    [place(span?.lo, key), place(span?.lo, null), place(null, key), place(null, null)]
+      .map((at) => latest.get(at))
+      .reduce(later);
+}
+
+/** Binary search for the first item that passes a test which, once true, stays true. */
+function firstIndex<T>(items: readonly T[], test: (item: T) => boolean): number {
+  let [lo, hi] = [0, items.length];
+  while (lo < hi) {
+    const middle = (lo + hi) >>> 1;
+    if (test(items[middle]!)) hi = middle;
+    else lo = middle + 1;
+  }
+  return lo;
+}

@@ -1,0 +1,259 @@
+import { hasLogic } from '../config/fingerprint';
+import { findPipeline } from '../config/project';
+import type { Pipeline } from '../config/schema';
+import { BackfillError, messageOf, ThrownBySource } from '../errors';
+import {
+  receiptOf,
+  recordFailure,
+  recordSkip,
+  type PlannedSlot,
+  type Receipt,
+  type Slot,
+} from '../ledger/receipts';
+import { readPlan, type PlannedWindow, type Step } from '../ledger/steps';
+import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
+import { interrupted, requireStep, type Attempt, type RunContext } from '../plan/plan';
+import { upstreamsOf } from '../plan/upstream';
+import { READ_ONLY, sqlState, UNIQUE_VIOLATION } from '../postgres/errors';
+import { replicationLag } from '../postgres/replication';
+import { transaction } from '../postgres/transaction';
+import {
+  emptyBatchResult,
+  type BatchRequest,
+  type BatchResult,
+  type Hold,
+  type Postponement,
+  type StepRef,
+} from '../protocol';
+import { openTarget } from '../targets';
+import type { ResolvedTarget } from '../targets/target';
+import { instantOf, isTimeAxis } from '../windows/bounds';
+
+/**
+ * A batch starts no window after this long. It is far below the heartbeat timeout, so a batch that
+ * Temporal has given up on, and that thaws later, claims no fresh token.
+ */
+const BUDGET_MS = 2500;
+
+/** The windows that this process is loading. */
+export const loadsInFlight = new Map<AbortController, { loadId: string }>();
+
+type Outcome = { receipt: Receipt } | { again: Postponement | null } | { hold: Hold | null };
+
+/**
+ * Loads consecutive windows of a step, each in its own transaction. A window that is alone throws
+ * a transient fault, for Temporal to retry; in a larger batch it is handed back to run alone.
+ */
+export class Batch {
+  private resolved: Promise<{ target: ResolvedTarget; upstreamRoots: number[] }> | undefined;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly request: BatchRequest,
+    private readonly attempt: Attempt,
+    private readonly observe: Observer,
+  ) {}
+
+  async run(): Promise<BatchResult> {
+    const began = performance.now();
+    const { from, count, stopOnTrouble } = this.request;
+    const slots = this.request.reset ? [] : await readSlots(this.context, this.request, from, count);
+    const result = emptyBatchResult();
+    // Closing a run deletes its plan.
+    if (slots.length === 0) result.hold = 'cancelled';
+    for (const slot of slots) {
+      const started = performance.now();
+      const outcome = await this.settle(slot);
+      if ('hold' in outcome) {
+        result.hold = outcome.hold;
+        break;
+      }
+      result.handled++;
+      if ('again' in outcome) result.again.push({ ordinal: slot.ordinal, postponed: outcome.again });
+      else {
+        tally(result, slot, outcome.receipt);
+        this.observe.settled(slot, outcome.receipt, performance.now() - started);
+      }
+      // Were this worker to freeze in a later window, this one's retry could wait on that window's
+      // locks, ahead of the retry that would end them.
+      if ('again' in outcome && outcome.again === null) break;
+      if (
+        performance.now() - began > BUDGET_MS ||
+        (stopOnTrouble && result.failures.length + result.again.length > 0)
+      )
+        break;
+    }
+    return { ...result, elapsedMs: Math.round(performance.now() - began) };
+  }
+
+  private async settle(slot: PlannedSlot): Promise<Outcome> {
+    const { database, project } = this.context;
+    const { step, window } = slot;
+    const pipeline = project.pipelines.find(({ name }) => name === step.pipeline);
+    try {
+      if (!pipeline || !hasLogic(pipeline, step.fingerprint)) {
+        if (this.request.patience.includes('deploy')) return { hold: 'deploy' };
+        throw new BackfillError(
+          'pipeline_changed',
+          "the worker's definition of the pipeline is not the one that this run started with; start a new run once all workers have the same config",
+        );
+      }
+      if (window.blockedBy)
+        throw new BackfillError(
+          'upstream_failed',
+          `it reads ${window.blockedBy}, which failed; load that window first`,
+        );
+      const { maxReplicationLag } = pipeline.throttle;
+      if (maxReplicationLag !== undefined && (await database.use(replicationLag)) > maxReplicationLag)
+        return { hold: 'replication_lag' };
+      return { receipt: await this.load(pipeline, slot) };
+    } catch (thrown) {
+      if (this.attempt.signal.aborted) return { hold: null };
+      const error =
+        thrown instanceof BackfillError
+          ? thrown
+          : new BackfillError('internal', `unexpected error: ${messageOf(thrown)}`, {
+              cause: thrown,
+              retryable: true,
+            });
+      return this.recover(slot, error);
+    }
+  }
+
+  private async load(pipeline: Pipeline, slot: PlannedSlot): Promise<Receipt> {
+    const { database, project } = this.context;
+    const { step, ordinal } = slot;
+    const alone = this.request.count === 1;
+    const tag = attemptTag(step.run, step.step, ordinal, alone ? this.attempt.number : 0);
+    const stop = new AbortController();
+    const interrupt = (): void => stop.abort(interrupted());
+    const overrun = (): void =>
+      stop.abort(
+        new BackfillError(
+          'timeout',
+          `the window took over ${pipeline.timeout / 1000} s; raise timeout, or use smaller windows`,
+          { retryable: true },
+        ),
+      );
+    const timer = setTimeout(overrun, Math.min(pipeline.timeout, 2 ** 31 - 1));
+    this.attempt.signal.addEventListener('abort', interrupt);
+    loadsInFlight.set(stop, step);
+    try {
+      if (this.attempt.signal.aborted) interrupt();
+      return await database.use(async (db) => {
+        if (alone) await endEarlierAttempts(db, tag);
+        const { target, upstreamRoots } = await (this.resolved ??= transaction(db, { tag }, async () => ({
+          target: await openTarget(pipeline).resolve(db),
+          upstreamRoots: (await upstreamsOf(db, project, pipeline)).map(({ table }) => table.root),
+        })));
+        const { job } = target;
+        if (job.table.oid !== step.target || job.grid.id !== step.grid.id) {
+          throw new BackfillError(
+            'schema_mismatch',
+            `${job.table.name} was replaced or altered after this run began; start a new run`,
+          );
+        }
+        const lastChance = !this.request.patience.includes('key_clash');
+        return target.load(db, slot, { tag, lastChance, upstreamRoots });
+      }, stop.signal);
+    } finally {
+      clearTimeout(timer);
+      loadsInFlight.delete(stop);
+      this.attempt.signal.removeEventListener('abort', interrupt);
+      // Closing our socket does not end a query on every server, nor behind every pooler.
+      if (stop.signal.aborted) await database.useUnpooled((db) => endTagged(db, tag)).catch(() => undefined);
+    }
+  }
+
+  private isLastAttempt({ step }: PlannedSlot, { code }: BackfillError): boolean {
+    const { retry } = findPipeline(this.context.project, step.pipeline!);
+    return this.attempt.number >= retry.maximumAttempts || retry.nonRetryableErrorTypes.includes(code);
+  }
+
+  private async recover(slot: PlannedSlot, error: BackfillError): Promise<Outcome> {
+    const { database } = this.context;
+    const { patience, count } = this.request;
+    if (error.code === 'cancelled') return { hold: 'cancelled' };
+    if (error.code === 'unreachable' && sqlState(error) === READ_ONLY) return { hold: 'read_only' };
+    if (error instanceof ThrownBySource) this.observe.threw(slot, error);
+    if (error.code === 'source_missing' && isStillOpen(slot.step, slot.window)) {
+      return {
+        receipt: await database.use((db) =>
+          recordSkip(db, slot, 'the window has not ended yet, and has no file'),
+        ),
+      };
+    }
+    const postponement =
+      error.code === 'source_missing'
+        ? 'late_file'
+        : sqlState(error) === UNIQUE_VIOLATION
+          ? 'key_clash'
+          : null;
+    if (postponement && patience.includes(postponement)) return { again: postponement };
+    if (error.retryable && count > 1) return { again: null };
+    // Temporal would hand on the last failure without its detail.
+    if (error.retryable && !(error.detail && error.code !== 'unreachable' && this.isLastAttempt(slot, error)))
+      throw error;
+    return { receipt: await database.use((db) => recordFailure(db, slot, error)) };
+  }
+}
+
+/** A catch-up run reaches the present window before anyone could have sent its file. */
+function isStillOpen({ catchUp, grid, asOf }: Step, { span }: PlannedWindow): boolean {
+  return catchUp && span !== null && isTimeAxis(grid) && instantOf(grid, span.hi) > asOf;
+}
+
+/** Told what becomes of the windows of an activity. */
+export interface Observer {
+  settled(slot: Slot, receipt: Receipt, elapsedMs: number): void;
+  /** The source failed an attempt. The error's detail has the user's own cause and stack. */
+  threw(slot: Slot, error: BackfillError): void;
+}
+
+/** Consecutive windows of a step's plan. */
+function readSlots(
+  { database }: RunContext,
+  ref: StepRef,
+  from: number,
+  count: number,
+): Promise<PlannedSlot[]> {
+  return database.use(async (db) => {
+    const step = await requireStep(db, ref);
+    return (await readPlan(db, step, from, count)).map((window, index) => ({
+      step,
+      ordinal: from + index,
+      window,
+    }));
+  });
+}
+
+/** Counts a settled window in an activity's result. */
+function tally(result: BatchResult, { window }: Slot, receipt: Receipt): void {
+  if (receipt.outcome === 'failed') {
+    result.failures.push({ window: window.label, code: receipt.code, message: receipt.message });
+    return;
+  }
+  result[receipt.outcome]++;
+  if (receipt.outcome !== 'skipped') result.rows += receipt.rows;
+}
+
+/** Records that a window has used up its attempts, unless one of them has settled it after all. */
+export async function giveUp(
+  context: RunContext,
+  request: StepRef & { ordinal: number; code: string; message: string },
+  observe: Observer,
+): Promise<BatchResult> {
+  const [slot] = await readSlots(context, request, request.ordinal, 1);
+  const result = emptyBatchResult();
+  if (!slot) return { ...result, hold: 'cancelled' };
+  const receipt = await context.database.use(async (db) => {
+    await endEarlierAttempts(db, attemptTag(slot.step.run, slot.step.step, slot.ordinal, 9_999_999));
+    const earlier = await db.row<{ receipt: Receipt | null }>(`select (${receiptOf(slot)}) as receipt`);
+    const settled = await recordFailure(db, slot, request);
+    // A window that an attempt settled was reported by that attempt.
+    if (!earlier.receipt) observe.settled(slot, settled, 0);
+    return settled;
+  });
+  tally(result, slot, receipt);
+  return { ...result, handled: 1 };
+}

@@ -1,0 +1,105 @@
+import { findPipeline } from '../config/project';
+import type { Project } from '../config/schema';
+import { BackfillError, messageOf } from '../errors';
+import { hasLedger, migrate } from '../ledger/migrate';
+import { markNotified, readUnnotified, readWrittenWindows } from '../ledger/notifications';
+import { prune, tidyRun } from '../ledger/prune';
+import {
+  abandonRun,
+  closePredecessors,
+  fenceRun,
+  findRun,
+  openRun,
+  recordOutcome,
+  runClosed,
+} from '../ledger/runs';
+import { givenUp, summariseRun } from '../ledger/summary';
+import type { RunContext } from '../plan/plan';
+import type { Connection } from '../postgres/connection';
+import { emptySummary, type CloseRequest, type CloseResult, type RunSummary } from '../protocol';
+import { formatBound } from '../windows/bounds';
+import { loadsInFlight } from './batch';
+
+/** Fences the run, so that nothing more of it commits, and then counts what did. */
+export function closeRun({ database, project }: RunContext, request: CloseRequest): Promise<CloseResult> {
+  // The fence needs a connection, and these may hold the last that the role is allowed.
+  for (const [stop, { loadId }] of loadsInFlight) if (loadId === request.loadId) stop.abort(runClosed());
+  return database.useUnpooled(async (db) => {
+    if (request.cancelled) await recordEarlyCancel(db, request);
+    const run = (await hasLedger(db)) ? await findRun(db, request.loadId) : undefined;
+    if (!run) return { steps: [], notify: [] };
+    await fenceRun(db, run.run);
+    const steps = await summariseRun(db, run.loadId);
+    // A window that is pending although nothing stopped the run is one whose commit the database lost.
+    const failed =
+      request.failure !== null || steps.some(({ windows }) => windows.failed + windows.pending > 0);
+    await recordOutcome(
+      db,
+      run.run,
+      request.cancelled ? 'cancelled' : failed ? 'failed' : 'completed',
+      request.failure,
+    );
+    await tidyRun(db, run.run);
+    // A cancel is in a hurry.
+    if (!request.cancelled) await prune(db);
+    return { steps, notify: await pipelinesToNotify(db, project, run.run) };
+  });
+}
+
+/** The plan may still be on its way, and must find the run closed. */
+async function recordEarlyCancel(db: Connection, request: CloseRequest): Promise<void> {
+  await migrate(db);
+  await openRun(db, { ...request, kind: 'run', subject: request.pipeline, asOf: Date.now() });
+}
+
+/** Closes the run with this run id or load id without its workflow. Returns nothing if no such run is open. */
+export async function closeAbandoned(db: Connection, id: string): Promise<RunSummary | undefined> {
+  const run = (await hasLedger(db)) ? await findRun(db, id) : undefined;
+  if (run?.status !== 'running') return undefined;
+  await closePredecessors(db, run);
+  await abandonRun(db, run.run);
+  const [first = emptySummary(run, run.subject), ...downstream] = (await summariseRun(db, run.loadId)).map(
+    ({ windows, ...step }): RunSummary => ({ ...step, status: 'cancelled', windows: givenUp(windows) }),
+  );
+  return { ...first, status: 'cancelled', downstream };
+}
+
+/** The run's pipelines that have an `onChange`, and changes that it has not heard of. */
+async function pipelinesToNotify(db: Connection, { pipelines }: Project, run: number): Promise<string[]> {
+  const names: string[] = [];
+  for (const { name, onChange } of pipelines) {
+    if (onChange && (await readUnnotified(db, name, run)).length > 0) names.push(name);
+  }
+  return names;
+}
+
+/**
+ * Calls `onChange` once for each run that changed rows and has not been reported. That takes in
+ * earlier runs whose call failed or which were terminated, and so makes it at least once.
+ */
+export async function notify({ database, project }: RunContext, name: string): Promise<void> {
+  const pipeline = findPipeline(project, name);
+  for (const step of await database.use((db) => readUnnotified(db, name))) {
+    const { grid, tableName: table, runId, loadId } = step;
+    const written = await database.use((db) => readWrittenWindows(db, step));
+    const ranges = written.map(({ label, key, span }) => ({
+      window: label,
+      start: span && formatBound(grid, span.lo),
+      end: span && formatBound(grid, span.hi),
+      key,
+    }));
+    try {
+      await pipeline.onChange?.({
+        pipeline: name,
+        table,
+        runId,
+        loadId,
+        windows: written.map(({ label }) => label),
+        ranges,
+      });
+    } catch (error) {
+      throw new BackfillError('on_change_failed', `onChange threw: ${messageOf(error)}`, { retryable: true });
+    }
+    await database.use((db) => markNotified(db, step));
+  }
+}

@@ -1,0 +1,85 @@
+import { BackfillError } from '../errors';
+import { columnList, countRows, field, sampleRows } from '../postgres/rows';
+import { requireColumn } from '../postgres/table';
+import { peek, readOnly } from '../postgres/transaction';
+import type { Reading } from '../sources/source';
+import { PinnedQuery, seeded } from '../sources/sql/pinned-query';
+import { count, names } from '../text';
+import { onlySelectsInput } from '../windows/window';
+import { readingOf, type Work } from './job';
+import { normalise } from './normalise';
+import { findOffenders, type Stage } from './stage';
+
+/** Throws if the stage must not be published. */
+type Check = (work: Work, stage: Stage) => Promise<void>;
+
+const CHECKS: readonly Check[] = [checkNotNull, checkRowCount, checkQueries];
+
+export async function checkStage(work: Work, stage: Stage): Promise<void> {
+  await normalise(work, stage);
+  for (const check of CHECKS) await check(work, stage);
+}
+
+async function checkNotNull({ db, job }: Work, stage: Stage): Promise<void> {
+  for (const name of stage.rows === 0 ? [] : job.pipeline.checks.notNull) {
+    const column = requireColumn({ name: 'the source', columns: stage.columns }, name, 'checks.notNull');
+    const offenders = await findOffenders(db, stage, `${field('s', column)} is null`);
+    if (!offenders) continue;
+    throw new BackfillError(
+      'check_failed',
+      `checks.notNull: ${names([name])} is NULL in ${count(offenders.amount, 'row')}; correct the source, or relax the check`,
+      offenders,
+    );
+  }
+}
+
+async function checkRowCount(work: Work, stage: Stage): Promise<void> {
+  const { minRows, maxRowChange } = work.job.pipeline.checks;
+  const found = `the source has ${count(stage.rows, 'row')}`;
+  if (minRows !== undefined && stage.rows < minRows) {
+    throw new BackfillError(
+      'check_failed',
+      `checks.minRows: ${found}, fewer than ${minRows}; wait for the rest, or lower the limit`,
+    );
+  }
+  if (maxRowChange === undefined) return;
+  const present = await presentRows(work, stage);
+  // A first load has nothing to be compared with.
+  if (present === 0 || Math.abs(stage.rows - present) / present <= maxRowChange) return;
+  throw new BackfillError(
+    'check_failed',
+    `checks.maxRowChange: ${found} where the window has ${count(present, 'row')}, a change of more than ${maxRowChange}; correct the source, or raise the limit`,
+  );
+}
+
+async function presentRows({ db, scope, window, job }: Work, { precedent }: Stage): Promise<number> {
+  if (onlySelectsInput(job.grid, window)) return precedent?.label === window.label ? precedent.rows : 0;
+  return peek(db, () => countRows(db, job.table.sql, scope));
+}
+
+/** The pipeline's own queries, each of which returns the rows that it objects to. */
+async function checkQueries(work: Work, stage: Stage): Promise<void> {
+  for (const [name, sql] of Object.entries(work.job.pipeline.checks.sql))
+    await runCheckQuery(readingOf(work), stage, name, sql);
+}
+
+export async function runCheckQuery(
+  reading: Reading,
+  stage: Stage,
+  name: string,
+  sql: string,
+): Promise<void> {
+  const { db } = reading;
+  const subject = `checks.sql.${name}`;
+  const staged = `select ${columnList(stage.columns)} from ${stage.sql}`;
+  const bad = (await PinnedQuery.prepare(reading, sql, subject, staged)).render(reading);
+  const { rows } = await peek(db, () =>
+    seeded(reading, () => readOnly(db, `select count(*)::float8 as amount from ${bad} bad`)),
+  );
+  const { amount } = rows[0] as { amount: number };
+  if (amount === 0) return;
+  const message = `${subject} found ${count(amount, 'bad row')}; correct the source, or relax the check`;
+  throw new BackfillError('check_failed', message, {
+    detail: await seeded(reading, () => sampleRows(db, bad)),
+  });
+}

@@ -1,0 +1,95 @@
+import { BackfillError } from '../errors';
+import {
+  columnList,
+  columnNames,
+  comparable,
+  field,
+  keyValue,
+  rowText,
+  sampleRows,
+  versionText,
+} from '../postgres/rows';
+import type { Column } from '../postgres/table';
+import { count, names } from '../text';
+import { namedKey, type Work } from './job';
+import { findOffenders, placesRows, type Stage } from './stage';
+
+/** Leaves in the stage only the window's rows, and one for each key. Throws where that would be a guess. */
+export async function normalise(work: Work, stage: Stage): Promise<void> {
+  await checkBounds(work, stage);
+  await checkKeys(work, stage);
+}
+
+/** A row outside its window would be written again by every window, and replaced by none. */
+async function checkBounds(work: Work, stage: Stage): Promise<void> {
+  const { db, scope, job } = work;
+  if (stage.rows === 0 || (!job.grid.column && !job.grid.keyColumn) || !placesRows(work, stage)) return;
+  const outside = `(${scope('s')}) is not true`;
+  if (job.pipeline.source.outsideWindow === 'drop') {
+    stage.dropped = await db.execute(`delete from ${stage.sql} s where ${outside}`);
+    stage.rows -= stage.dropped;
+    return;
+  }
+  const offenders = await findOffenders(db, stage, outside);
+  if (!offenders) return;
+  throw new BackfillError(
+    'outside_window',
+    `the source gave ${count(offenders.amount, 'row')} outside the window, of ${count(stage.rows, 'row')}; filter it by the window's bounds, or set source.outsideWindow to 'drop'`,
+    offenders,
+  );
+}
+
+/** Leaves one row for each key. Which one depends on the rows' content, never on their order. */
+async function checkKeys(work: Work, stage: Stage): Promise<void> {
+  const { db, job } = work;
+  const { key, latestBy } = job;
+  if (!key || stage.rows === 0) return;
+  const identity =
+    key === '*'
+      ? stage.columns.map((column) => comparable('s', column)).join(', ')
+      : key.map((column) => keyValue('s', column)).join(', ');
+  const hasNull =
+    namedKey(work.job)
+      .map((column) => `${field('s', column)} is null`)
+      .join(' or ') || 'false';
+  const { sound } = await db.row<{ sound: boolean }>(
+    `select not exists (select from ${stage.sql} s group by ${identity} having count(*) > 1 or ${hasNull}) as sound`,
+  );
+  if (sound) return;
+  if (key !== '*') await refuseNulls(work, stage, key, hasNull);
+  if (key !== '*' && !latestBy) await refuseConflicts(work, stage, key);
+  const order = latestBy
+    ? `order by ${field('s', latestBy)} desc nulls last, ${versionText('s', stage.columns, namedKey(work.job))} desc, ${rowText('s', stage.columns)} desc`
+    : '';
+  stage.repeats = await db.execute(
+    `delete from ${stage.sql} where ctid = any (array(
+       select tid from (select s.ctid as tid, row_number() over (partition by ${identity} ${order}) as place from ${stage.sql} s) ranked
+       where place > 1))`,
+  );
+  stage.rows -= stage.repeats;
+}
+
+async function refuseNulls({ db }: Work, stage: Stage, key: Column[], hasNull: string): Promise<void> {
+  const offenders = await findOffenders(db, stage, hasNull);
+  if (!offenders) return;
+  throw new BackfillError(
+    'null_key',
+    `the key ${names(columnNames(key))} has a NULL in ${count(offenders.amount, 'row')}; filter them out, or give the key a value`,
+    offenders,
+  );
+}
+
+async function refuseConflicts({ db }: Work, stage: Stage, key: Column[]): Promise<void> {
+  const keys = key.map((column) => keyValue('s', column)).join(', ');
+  const conflicts = `select ${keys} from ${stage.sql} s group by ${keys} having count(distinct ${rowText('s', stage.columns)}) > 1`;
+  const { amount } = await db.row<{ amount: number }>(
+    `select count(*)::float8 as amount from (${conflicts}) conflicts`,
+  );
+  if (amount === 0) return;
+  const rows = `select ${columnList(stage.columns, 's')} from ${stage.sql} s where (${keys}) in (${conflicts}) order by ${keys}`;
+  throw new BackfillError(
+    'duplicate_key',
+    `the source has differing rows for ${count(amount, 'value')} of the key ${names(columnNames(key))}; set target.latestBy to choose between them, or correct the source or the key`,
+    { detail: await sampleRows(db, rows) },
+  );
+}

@@ -1,0 +1,115 @@
+import { BackfillError } from '../errors';
+import { requireOpenRun, runLock } from '../ledger/runs';
+import type { Step } from '../ledger/steps';
+import { stageName } from '../ledger/undo-data';
+import { makePrivate } from '../postgres/privileges';
+import { columnList, columnNames } from '../postgres/rows';
+import { advisoryLock, identifier, LIMIT_IDLE_TIME } from '../postgres/sql';
+import { RAISE_WORK_MEM } from '../postgres/transaction';
+import type { KnownCode } from '../protocol';
+import type { Filled, SharedInput, Source } from '../sources/source';
+import { placingColumns } from '../windows/window';
+import { readingOf, type Work } from './job';
+import { columnDefinitions } from './stage';
+
+/** An index costs about eight scans, and all windows wait for it, whereas their scans run side by side. */
+const FEW_WINDOWS = 16;
+
+/** How the one read of an input ended. A fault is kept, so that no other window reads the input again. */
+type Note =
+  | (Pick<Filled, 'input' | 'warnings'> & { columns: string[] | null })
+  | { fault: { code: KnownCode; message: string; detail?: string } };
+
+/** Both are unlogged. A crash empties the note along with the rows, and the input is then read again. */
+interface Tables {
+  input: SharedInput;
+  rows: string;
+  note: string;
+}
+
+/**
+ * How a run fills this window's stage, where windows share their input: from a table of the run.
+ * Nothing where they do not. While that table is `unread`, `readSharedInput` must come first.
+ *
+ * Call it after the claim. The table is named for the input's present content, so its rows are as
+ * new as the token says, however long ago they were read.
+ */
+export async function sharedFill(work: Work, step: Step): Promise<Source['fill'] | 'unread' | undefined> {
+  const shared = await findShared(work, step);
+  const note = shared && (await readNote(work, shared));
+  if (!note) return shared && 'unread';
+  if ('fault' in note) throw new BackfillError(note.fault.code, note.fault.message, note.fault);
+  return async ({ db, stage, columns }) => {
+    const supplied = note.columns && columns.filter(({ name }) => note.columns!.includes(name));
+    const list = columnList(supplied ?? columns);
+    const rows = await db.execute(
+      `insert into ${stage} (${list}) select ${list} from ${sqlOf(shared.rows)} s where ${work.scope('s')}`,
+    );
+    return { ...note, rows, columns: supplied };
+  };
+}
+
+async function findShared(work: Work, step: Step): Promise<Tables | undefined> {
+  const input = step.total > 1 ? await work.job.source.share?.(readingOf(work)) : null;
+  const rows = stageName(step.run, `${step.step}x${input?.id}`);
+  return input ? { input, rows, note: `${rows}_note` } : undefined;
+}
+
+async function readNote({ db }: Work, tables: Tables): Promise<Note | undefined> {
+  const exists = await db.execute(
+    `select from pg_class where relnamespace = '_backfill'::regnamespace and relname = $1`,
+    [tables.note],
+  );
+  return exists
+    ? (await db.rows<{ note: Note }>(`select note from ${sqlOf(tables.note)}`))[0]?.note
+    : undefined;
+}
+
+/** Reads the input once for all the windows of a step. Call it in a transaction of its own. */
+export async function readSharedInput(work: Work, step: Step): Promise<void> {
+  const { db, job } = work;
+  const tables = await findShared(work, step);
+  if (!tables) return;
+  await db.execute(`select ${advisoryLock(tables.rows, 'exclusive')}`);
+  await requireOpenRun(db, step.run);
+  if (await readNote(work, tables)) return;
+  const [rows, note] = [sqlOf(tables.rows), sqlOf(tables.note)];
+  await db.batch([
+    `drop table if exists ${rows}, ${note}`,
+    `create unlogged table ${rows} (${columnDefinitions(job.writable)}) with (autovacuum_enabled = off)`,
+    `create unlogged table ${note} (note json not null)`,
+  ]);
+  for (const table of [rows, note]) await makePrivate(db, table);
+  await db.execute(`insert into ${note} values ($1)`, [
+    JSON.stringify(await fillRows(work, step, tables.input, rows)),
+  ]);
+  // Closing the run drops its tables, so none may appear after that.
+  await db.batch([LIMIT_IDLE_TIME, `select ${runLock(step.run, 'shared')}`]);
+  await requireOpenRun(db, step.run);
+}
+
+async function fillRows(work: Work, step: Step, input: SharedInput, stage: string): Promise<Note> {
+  const { db, job } = work;
+  await db.execute('savepoint shared_rows');
+  try {
+    const filled = await input.fill({ ...readingOf(work), table: job.table, stage, columns: job.writable });
+    const placing = placingColumns(job.grid)
+      .map((name) => identifier(name))
+      .join(', ');
+    if (step.total > FEW_WINDOWS)
+      await db.batch([
+        RAISE_WORK_MEM,
+        `create index on ${stage} (${placing})`,
+        `analyze ${stage} (${placing})`,
+      ]);
+    return { ...filled, columns: filled.columns && columnNames(filled.columns) };
+  } catch (error) {
+    if (!(error instanceof BackfillError) || error.retryable) throw error;
+    await db.execute('rollback to shared_rows');
+    return { fault: { code: error.code, message: error.message, detail: error.detail } };
+  }
+}
+
+function sqlOf(name: string): string {
+  return identifier('_backfill', name);
+}

@@ -1,0 +1,129 @@
+import { BackfillError } from '../errors';
+import type { Precedent } from '../ledger/states';
+import type { Connection } from '../postgres/connection';
+import { columnList, columnNames, sampleRows } from '../postgres/rows';
+import { identifier } from '../postgres/sql';
+import type { Column } from '../postgres/table';
+import { RAISE_WORK_MEM } from '../postgres/transaction';
+import type { Source } from '../sources/source';
+import { names } from '../text';
+import { placingColumns } from '../windows/window';
+import { namedKey, readingOf, type Work } from './job';
+
+/** Rows that wait to be published, in a table whose columns have the target's names and types. */
+export interface StagedRows {
+  sql: string;
+  /** The columns that count; the table may have more. */
+  columns: Column[];
+  rows: number;
+}
+
+export interface Stage extends StagedRows {
+  repeats: number;
+  dropped: number;
+  input: string | null;
+  warnings: string[];
+  /** The pipeline's last load of this window, or of the nearest before it. */
+  precedent: Precedent | undefined;
+  /** If the source read the target itself: the oldest transaction that it may not have seen. */
+  readTargetAt: string | null;
+}
+
+/** Names and types only, for CREATE TABLE. */
+export function columnDefinitions(columns: readonly Column[]): string {
+  return columns
+    .map(
+      ({ name, type, collation }) => `${identifier(name)} ${type}${collation ? ` collate ${collation}` : ''}`,
+    )
+    .join(', ');
+}
+
+/** A temporary table ends with its transaction: no other attempt sees it, and no crash leaves it behind. */
+export function createStage(sql: string, columns: readonly Column[]): string {
+  return `create temp table ${sql} (${columnDefinitions(columns)}) on commit drop`;
+}
+
+/** Computes the window's rows into a new stage, with the job's source or with `fill`. Call it inside a transaction. */
+export async function stageRows(work: Work, precedent?: Precedent, fill?: Source['fill']): Promise<Stage> {
+  const { db, job } = work;
+  const { source, table, writable } = job;
+  const sql = db.temporary('stage');
+  const [snapshot] = await db.batch([
+    'select pg_snapshot_xmin(pg_current_snapshot())::xid::text as xmin',
+    createStage(sql, writable),
+    // Parallel workers return rows, and add up floats, in an order that differs from run to run.
+    'set local max_parallel_workers_per_gather = 0',
+    RAISE_WORK_MEM,
+  ]);
+  const filled = await (fill ?? source.fill.bind(source))({
+    ...readingOf(work),
+    table,
+    stage: sql,
+    columns: writable,
+  });
+  const supplied = columnNames(filled.columns ?? writable);
+  // In the table's order, so that ties between rows break alike however the source orders its columns.
+  const columns = writable.filter(({ name }) => supplied.includes(name));
+  if (filled.columns) requireColumns(work, supplied, precedent);
+  const readTargetAt = (await readsTarget(work)) ? (snapshot!.rows[0] as { xmin: string }).xmin : null;
+  const { rows, input = null, warnings = [] } = filled;
+  return { sql, columns, rows, repeats: 0, dropped: 0, input, warnings, precedent, readTargetAt };
+}
+
+/** The lock that a read leaves behind tells of it, also through views and functions. */
+async function readsTarget({ db, job }: Work): Promise<boolean> {
+  if (!job.source.inDatabase || !job.pipeline.mode.merges) return false;
+  return (
+    (await db.execute('select from pg_locks where pid = pg_backend_pid() and relation = $1', [
+      job.table.oid,
+    ])) > 0
+  );
+}
+
+/** Whether the stage has the columns that place a row in its window. Only an `update` may do without. */
+export function placesRows({ job }: Work, stage: StagedRows): boolean {
+  return placingColumns(job.grid).every((name) => stage.columns.some((column) => column.name === name));
+}
+
+function requireColumns(work: Work, supplied: readonly string[], precedent: Precedent | undefined): void {
+  const { pipeline, grid, table, writable, latestBy } = work.job;
+  const { inserts } = pipeline.mode;
+  const lost = precedent?.version === pipeline.version ? precedent.columns : [];
+  const needs: [columns: (string | undefined)[], why: string][] = [
+    [columnNames(namedKey(work.job)), 'which is part of target.key; add it to the source'],
+    [[latestBy?.name], 'which target.latestBy names; add it to the source'],
+    [inserts ? placingColumns(grid) : [], 'which places a row in its window; add it to the source'],
+    [
+      inserts ? columnNames(writable.filter((column) => column.notNull && !column.hasDefault)) : [],
+      `which is NOT NULL in ${table.name} and has no default; add it to the source`,
+    ],
+    [
+      lost.filter((name) => writable.some((column) => column.name === name)),
+      `which it supplied for ${precedent?.label}; restore it, or bump the pipeline's version if it is gone on purpose`,
+    ],
+  ];
+  for (const [columns, why] of needs) {
+    const missing = columns.find((name) => name && !supplied.includes(name));
+    if (missing)
+      throw new BackfillError('schema_mismatch', `the source lacks the column ${names([missing])}, ${why}`);
+  }
+}
+
+export interface Offenders {
+  amount: number;
+  /** A few of them, for the terminal. */
+  detail: string;
+}
+
+/** The staged rows, called `s`, for which `condition` holds; undefined if there are none. */
+export async function findOffenders(
+  db: Connection,
+  stage: StagedRows,
+  condition: string,
+): Promise<Offenders | undefined> {
+  const from = `from ${stage.sql} s where ${condition}`;
+  const { amount } = await db.row<{ amount: number }>(`select count(*)::float8 as amount ${from}`);
+  return amount === 0
+    ? undefined
+    : { amount, detail: await sampleRows(db, `select ${columnList(stage.columns, 's')} ${from}`) };
+}

@@ -1,0 +1,37 @@
+import { BackfillError } from '../errors';
+import type { Connection } from '../postgres/connection';
+import type { KnownCode } from '../protocol';
+
+/** An error would fail a run. A warning would slow it, or surprise someone. */
+export type Finding =
+  { level: 'error'; code: KnownCode; message: string } | { level: 'warning'; message: string };
+
+export function warning(message: string): Finding {
+  return { level: 'warning', message };
+}
+
+export function fault(message: string, code: KnownCode = 'bad_config'): Finding {
+  return { level: 'error', code, message };
+}
+
+/** Runs one test and takes back whatever it did. What it throws is a finding, and the transaction goes on. */
+export async function probe(db: Connection, test: () => Finding[] | Promise<Finding[]>): Promise<Finding[]> {
+  await db.execute('savepoint probe');
+  const findings = await Promise.resolve()
+    .then(test)
+    .catch((error: unknown) => {
+      if (!(error instanceof BackfillError) || db.signal.aborted) throw error;
+      return [fault([error.message, error.detail].filter(Boolean).join('\n'), error.code)];
+    });
+  await db.batch(['rollback to probe', 'release probe']);
+  return findings;
+}
+
+export async function probeAll<W extends { db: Connection }>(
+  work: W,
+  tests: readonly ((work: W) => Promise<Finding[]>)[],
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const test of tests) findings.push(...(await probe(work.db, () => test(work))));
+  return findings;
+}

@@ -1,0 +1,105 @@
+import type { Change } from '../../../ledger/receipts';
+import { keyMask } from '../../../ledger/reversals';
+import { undoLogOf } from '../../../ledger/undo-data';
+import { positionOf } from '../../../postgres/bounds';
+import { columnList, differs, everyRow, field, keyAmong, sameKey, type Scope } from '../../../postgres/rows';
+import { storedColumns, type Column } from '../../../postgres/table';
+import { namedKey, type Job, type Work } from '../../../stage/job';
+import { placesRows, type StagedRows } from '../../../stage/stage';
+import { onlySelectsInput } from '../../../windows/window';
+import { sharesKeys, stampOf, type Load } from '../publish';
+import { applyChanges } from '../write/apply';
+import { decideChanges, writtenRows, type Changes, type Write } from '../write/changes';
+
+/** The staged columns that a merge may change. UPDATE cannot set a GENERATED ALWAYS identity. */
+function updatable(job: Job, { columns }: StagedRows): Column[] {
+  return columns.filter((column) => !namedKey(job).includes(column) && column.identity !== 'always');
+}
+
+/** The rows that a staged key can match: the window's where that is sure, which lets the planner prune. */
+export function candidates({ job, scope }: Work): Scope {
+  return sharesKeys(job) ? everyRow : scope;
+}
+
+/** Pairs each staged row `s` with a differing row `t` that has its key, where `condition` holds. */
+export function replacingPairs(work: Work, stage: StagedRows, condition: string): string {
+  return `select t.tableoid as rel, t.ctid as old_tid, s.ctid as new_tid from ${stage.sql} s join ${work.job.table.sql} t on ${matches(work)}
+    where ${differs('s', 't', updatable(work.job, stage))} and (${condition})`;
+}
+
+/** The staged rows that replace a row because `wins` holds and, in a mode that inserts, those whose key is new. */
+export function mergePairs(work: Work, stage: StagedRows, wins: string): string {
+  const { table, pipeline } = work.job;
+  const fresh = `select null, null, s.ctid from ${stage.sql} s where not exists (select from ${table.sql} t where ${matches(work)})`;
+  return [replacingPairs(work, stage, wins), ...(pipeline.mode.inserts ? [fresh] : [])].join(' union all ');
+}
+
+function matches(work: Work): string {
+  return `${candidates(work)('t')} and ${sameKey('s', 't', namedKey(work.job))}`;
+}
+
+/** A row that no other window can have supplied, and that is no newer, has no reason to differ from the source. */
+export function hasNoExcuse(work: Work, stage: StagedRows): string {
+  const { latestBy } = work.job;
+  const isOurs = !sharesKeys(work.job) ? 'true' : tableTellsWindow(work, stage) ? work.scope('t') : 'false';
+  return `${isOurs} and ${latestBy ? `${field('s', latestBy)} is not distinct from ${field('t', latestBy)}` : 'true'}`;
+}
+
+/** Writes the `mergePairs`. Call it inside a publish. */
+export async function mergeRows(load: Load, stage: StagedRows, wins: string): Promise<Change> {
+  const { db, job } = load;
+  const { table, reactions, loadIdColumn } = job;
+  const { inserts, updates } = job.pipeline.mode;
+  const [key, scope, pairs] = [namedKey(job), candidates(load), mergePairs(load, stage, wins)];
+  const write = {
+    db,
+    table,
+    reactions,
+    stage,
+    scope,
+    pairs,
+    updated: updatable(job, stage),
+    stamp: stampOf(load),
+  };
+  await db.execute(`analyze ${stage.sql} (${columnList(key)})`);
+  const changes = await decideChanges(write, stage.rows);
+  const traces = sharesKeys(job) ? await traceOtherWindows(load, write, changes) : {};
+  // An update answers for its own columns only: the application may be changing the others.
+  const isOurs = (column: Column): boolean =>
+    inserts || stage.columns.includes(column) || column === loadIdColumn;
+  const undo = undoLogOf(load.slot, storedColumns(table).filter(isOurs))?.keyedBy(key) ?? null;
+  const written = writtenRows(write, changes);
+  const region: Scope = (alias) => `${scope(alias)} and ${keyAmong(key, written)(alias)}`;
+  const repeatable = { key, removes: false, latestBy: updates ? job.latestBy : null };
+  const change = { ...(await applyChanges(write, changes, { region, undo, repeatable })), ...traces };
+  if (!undo || !change.undo) return change;
+  await db.execute(undo.keys(`${written} t`));
+  return { ...change, undo: { ...change.undo, scope: 'keys', everyColumn: inserts } };
+}
+
+/** Which other windows lose a row to this one, and which of their rows this one leaves in place of its own. */
+async function traceOtherWindows(
+  load: Load,
+  write: Write,
+  changes: Changes,
+): Promise<Pick<Change, 'moved' | 'leans'>> {
+  const { db, scope, job } = load;
+  const key = namedKey(load.job);
+  const position =
+    job.grid.axis && job.grid.column
+      ? positionOf(job.grid.axis, field('t', { name: job.grid.column }))
+      : 'null::numeric';
+  const isMoved = `c.new_tid is not null and not (${scope('t')}) and abs(${position}) < 'infinity'`;
+  const { lo, hi, leans } = await db.row<{ lo: string | null; hi: string; leans: string }>(
+    `select min(${position}) filter (where ${isMoved}) as lo, max(${position}) filter (where ${isMoved}) + 1 as hi,
+       ${keyMask('t', key, 'c.new_tid is null')} as leans
+     from ${write.stage.sql} s join ${job.table.sql} t on ${sameKey('s', 't', key)} left join ${changes.sql} c on c.new_tid = s.ctid
+     where ${tableTellsWindow(load, write.stage) ? `(${scope('t')}) is not true` : 'true'}`,
+  );
+  return { moved: lo === null ? undefined : { lo: BigInt(lo), hi: BigInt(hi) }, leans };
+}
+
+/** Whether the table's rows tell which window they came from. */
+export function tableTellsWindow(work: Work, stage: StagedRows): boolean {
+  return placesRows(work, stage) && !onlySelectsInput(work.job.grid, work.window);
+}

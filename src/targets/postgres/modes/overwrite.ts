@@ -1,0 +1,115 @@
+import { BackfillError } from '../../../errors';
+import { NO_CHANGE, type Change } from '../../../ledger/receipts';
+import { undoLogOf } from '../../../ledger/undo-data';
+import { positionOf } from '../../../postgres/bounds';
+import { columnList, columnNames, countRows, field, sameKey, sampleRows } from '../../../postgres/rows';
+import { storedColumns, type Column } from '../../../postgres/table';
+import { namedKey } from '../../../stage/job';
+import type { StagedRows } from '../../../stage/stage';
+import { count, names } from '../../../text';
+import { combine, point } from '../../../windows/window';
+import { chooseStrategy, expectStrategy } from '../partitions/strategy';
+import { stampOf, type Load, type TableWork } from '../publish';
+import { rewriteRows, type Rewrite } from '../write/apply';
+import { compare, rewritePairs, sidesOf } from '../write/diff';
+import type { Mode, Preview } from './mode';
+
+/** The window becomes exactly the stage, by a rewrite of the rows that differ or by a swap. */
+export const overwrite = {
+  strategy: chooseStrategy,
+  expectStrategy,
+
+  async write(load: Load, stage: StagedRows): Promise<Change> {
+    const comparison = await compare(sidesOf(load, stage));
+    const verdict = judgeEmpty(load, stage, comparison.present);
+    if (verdict === 'keep')
+      return {
+        ...NO_CHANGE,
+        kept: true,
+        warnings: ['the source is empty, so the rows in the table were kept'],
+      };
+    if (verdict) throw verdict;
+    if (load.lastChance) await refuseKeysOfOtherWindows(load, stage);
+    return rewriteRows(rewriteOf(load, stage), comparison);
+  },
+
+  async preview(work: TableWork, stage: StagedRows): Promise<Preview> {
+    const sides = sidesOf(work, stage);
+    const verdict = judgeEmpty(
+      work,
+      stage,
+      stage.rows > 0 ? 0 : await countRows(work.db, sides.table.sql, work.scope),
+    );
+    return verdict === 'keep'
+      ? { pairs: null }
+      : { pairs: rewritePairs(sides, namedKey(work.job)), refusal: verdict };
+  },
+} satisfies Mode;
+
+function judgeEmpty(
+  { job }: TableWork,
+  stage: StagedRows,
+  present: number,
+): 'keep' | BackfillError | undefined {
+  const { onEmpty } = job.pipeline.target;
+  if (stage.rows > 0 || present === 0 || onEmpty === 'clear') return undefined;
+  const found = `the source is empty but the table holds ${count(present, 'row')}`;
+  return onEmpty === 'keep'
+    ? onEmpty
+    : new BackfillError(
+        'empty_window',
+        `${found}; set target.onEmpty to 'clear' to remove them, or to 'keep'`,
+      );
+}
+
+export function rewriteOf(load: Load, stage: StagedRows): Rewrite {
+  const { job, slot } = load;
+  const undo = undoLogOf(slot, storedColumns(job.table));
+  return {
+    ...sidesOf(load, stage),
+    reactions: job.reactions,
+    key: namedKey(job),
+    stamp: stampOf(load),
+    undo,
+  };
+}
+
+/** Explains the unique violation that a row which has moved here from another window would cause. */
+async function refuseKeysOfOtherWindows(load: Load, stage: StagedRows): Promise<void> {
+  const indexes = await load.db.rows<{ columns: string[] }>(
+    `select (select json_agg(attname) from pg_attribute where attrelid = indrelid and attnum = any (indkey[:indnkeyatts - 1])) as columns
+     from pg_index where indrelid = $1 and indisunique and indexprs is null and indpred is null`,
+    [load.job.table.oid],
+  );
+  for (const index of indexes) {
+    const key = stage.columns.filter(({ name }) => index.columns.includes(name));
+    if (key.length === index.columns.length) await refuseKeyElsewhere(load, stage, key);
+  }
+}
+
+/** Fails if a staged row's key belongs to a row of the table outside the window. */
+export async function refuseKeyElsewhere(
+  load: Load,
+  stage: StagedRows,
+  key: readonly Column[],
+): Promise<void> {
+  const { db, scope, job } = load;
+  const { table, grid, ruler } = job;
+  const clashes = `from ${stage.sql} s join ${table.sql} t on ${sameKey('s', 't', key)} where (${scope('t')}) is not true`;
+  const [other] = await db.rows<{ position: string | null; key: string | null }>(
+    `select ${grid.axis && grid.column ? positionOf(grid.axis, field('t', { name: grid.column })) : 'null'} as position,
+       ${grid.keyColumn ? field('t', { name: grid.keyColumn }) : 'null'}::text as key ${clashes} order by 1, 2 limit 1`,
+  );
+  if (!other) return;
+  const slices =
+    ruler && /^-?\d+$/.test(other.position ?? '') ? ruler.cut(point(BigInt(other.position!))) : null;
+  const place =
+    slices || other.key !== null
+      ? `window ${combine(slices, other.key === null ? null : [other.key])[0]!.label}`
+      : 'no window';
+  throw new BackfillError(
+    'duplicate_key',
+    `a value of ${names(columnNames(key))} is already in the table, in ${place}; if rows move between windows use mode 'upsert', else load that window again first`,
+    { detail: await sampleRows(db, `select ${columnList(stage.columns, 't')} ${clashes}`) },
+  );
+}

@@ -1,0 +1,126 @@
+import { stageName } from '../../../ledger/undo-data';
+import { makePrivate } from '../../../postgres/privileges';
+import { columnList, digestRows, everyRow, keyValue, rowText, sameKey } from '../../../postgres/rows';
+import { identifier, literal } from '../../../postgres/sql';
+import { storedColumns, type Column } from '../../../postgres/table';
+import { namedKey, type Job } from '../../../stage/job';
+import type { StagedRows } from '../../../stage/stage';
+import { placingColumns } from '../../../windows/window';
+import { stampOf, type Load } from '../publish';
+import { insertion } from '../write/arrangements';
+import { pairingKey } from '../write/diff';
+import { LIKE_OPTIONS } from './create';
+import type { Blueprint, Site } from './site';
+
+export interface SwapPlan {
+  site: Site;
+  blueprint: Blueprint;
+  /** How many rows the site holds now. */
+  present: number;
+  reason: string;
+}
+
+/** A finished partition, waiting in the ledger's schema. */
+export interface Built extends SwapPlan, StagedRows {
+  /** Its name within that schema, and the stem of its indexes' names. */
+  relation: string;
+  /** The transaction that filled it. Older snapshots cannot see its rows. */
+  xid: string;
+  /** Of its rows; null where no undo data is kept. */
+  digest: string | null;
+  /** Of the old rows, if values were carried over from them. */
+  carriedFrom: string | null;
+}
+
+/** Below this, starting parallel workers costs more than they save on an index. */
+const PARALLEL_ROWS = 1_000_000;
+
+export const BOUNDS_CHECK = 'backfill_bounds';
+
+/** The columns whose values a swap would reset, because the source does not supply them. */
+export function unsupplied({ writable }: Job, stage: StagedRows): Column[] {
+  return writable.filter((column) => !stage.columns.includes(column));
+}
+
+/** Copies the stage into a logged table with all its indexes, so that the swap itself is only catalog work. */
+export async function buildPartition(
+  load: Load,
+  stage: StagedRows,
+  plan: SwapPlan,
+  token: string,
+): Promise<Built> {
+  const { db, scope, job, slot } = load;
+  const { site, blueprint } = plan;
+  const relation = stageName(slot.step.run, token);
+  const sql = identifier('_backfill', relation);
+  const options = blueprint.options ? `with (${blueprint.options})` : '';
+  await db.execute(`create table ${sql} (like ${(site.leaf ?? site.parent).sql} ${LIKE_OPTIONS}) ${options}`);
+  await makePrivate(db, sql);
+  const carriedFrom = await fill(load, stage, plan, sql);
+  const notNull = placingColumns(job.grid).map((name) => `${identifier(name)} is not null`);
+  const [transaction] = await db.batch([
+    'select pg_current_xact_id()::xid::text as xid',
+    // With this in place, ATTACH need not read the rows while it holds its lock.
+    `alter table ${sql} add constraint ${BOUNDS_CHECK} check (${[...notNull, scope(identifier(relation))].join(' and ')})`,
+    ...(stage.rows < PARALLEL_ROWS ? ['set local max_parallel_maintenance_workers = 0'] : []),
+    ...blueprint.indexes.map(({ constraint, unique, definition }, index) => {
+      const name = identifier(`${relation}_${index}`);
+      return constraint
+        ? `alter table ${sql} add constraint ${name} ${constraint}`
+        : `create ${unique ? 'unique' : ''} index ${name} on ${sql} ${definition}`;
+    }),
+    ...(blueprint.fullIdentity ? [`alter table ${sql} replica identity full`] : []),
+    ...(blueprint.comment === null ? [] : [`comment on table ${sql} is ${literal(blueprint.comment)}`]),
+    // A small sample serves until autovacuum, which the new rows set off, takes a full one.
+    'set local default_statistics_target = 10',
+    `analyze ${sql}`,
+  ]);
+  const digest =
+    slot.step.undoForMs > 0 ? await digestRows(db, sql, everyRow, storedColumns(job.table)) : null;
+  const { xid } = transaction!.rows[0] as { xid: string };
+  return { ...plan, sql, columns: stage.columns, rows: stage.rows, relation, xid, digest, carriedFrom };
+}
+
+/** Returns the digest of the old rows, if some of their values went into the new ones. */
+async function fill(
+  load: Load,
+  stage: StagedRows,
+  { site, present }: SwapPlan,
+  sql: string,
+): Promise<string | null> {
+  const { db, scope, job } = load;
+  const key = pairingKey({ table: job.table, stage, key: namedKey(load.job) });
+  const others = unsupplied(load.job, stage);
+  const stamp = stampOf(load);
+  // A copied identity column would count from 1 again, so new rows draw from the parent's sequence.
+  const identities = others.filter(({ identity }) => identity);
+  const nextIds = identities.map(
+    ({ name }) =>
+      `nextval(pg_get_serial_sequence(${literal(job.table.sql)}, ${literal(name)})) as ${identifier(name)}`,
+  );
+  const insert = (columns: Column[], rows: string): Promise<number> => {
+    const { into, values } = insertion([...stage.columns, ...columns], stamp);
+    return db.execute(`insert into ${sql} ${into} select ${values} from (${rows}) s`);
+  };
+  const supplied = columnList(stage.columns, 's');
+  const fresh = (from: string): string => `select ${[supplied, ...nextIds].join(', ')} from ${from}`;
+  if (present === 0 || others.length === 0) {
+    await insert(identities, fresh(`${stage.sql} s`));
+    return null;
+  }
+  const holder = site.holder!;
+  const carriedFrom = await digestRows(db, holder.sql, scope, storedColumns(job.table));
+  // Rows pair up as in a rewrite: by the key, or else copy by copy where they are equal.
+  const identity = (alias: string): string =>
+    key.length > 0 ? key.map((column) => keyValue(alias, column)).join(', ') : rowText(alias, stage.columns);
+  const numbered = (from: string): string =>
+    `(select *, row_number() over (partition by ${identity('t')}) as backfill_copy from ${from})`;
+  const [olds, news] = [numbered(`${holder.sql} t where ${scope('t')}`), numbered(`${stage.sql} t`)];
+  const paired = `${key.length > 0 ? sameKey('s', 't', key) : `${identity('s')} = ${identity('t')}`} and s.backfill_copy = t.backfill_copy`;
+  await insert(
+    others,
+    `select ${supplied}, ${columnList(others, 't')} from ${news} s join ${olds} t on ${paired}`,
+  );
+  await insert(identities, fresh(`${news} s where not exists (select from ${olds} t where ${paired})`));
+  return carriedFrom;
+}

@@ -1,0 +1,120 @@
+import { isChange, NO_CHANGE, type Change } from '../../../ledger/receipts';
+import type { UndoLog, UndoRecord } from '../../../ledger/undo-data';
+import { mayAlterWrites, suspects, type Reactions } from '../../../postgres/reactions';
+import { columnList, columnNames, digestRows, rowsInDigest, type Scope } from '../../../postgres/rows';
+import type { Column } from '../../../postgres/table';
+import { names } from '../../../text';
+import { inPlace, insertion, mayBeOrder } from './arrangements';
+import { refuseCascadingDelete, refuseOrphaningUpdate } from './cascade';
+import { decideChanges, isOld, keptChanging, type Changes, type Stamp, type Write } from './changes';
+import { compare, differences, lackingPairs, pairingKey, type Comparison, type Sides } from './diff';
+import { writeObserved, type Repeatability } from './observed';
+
+export interface Rewrite extends Sides {
+  reactions: Reactions;
+  /** Rows that share this key are updated in place. Default: the primary key, if the stage has it. */
+  key: Column[];
+  stamp: Stamp | null;
+  undo: UndoLog | null;
+  /** Only add what the table lacks. */
+  addOnly?: boolean;
+  /** In an undo, whose `scope` picks the rows to replace: the rows among which they lie. */
+  among?: Scope;
+}
+
+/** Makes the rows in scope equal to the stage by writing only those that differ. Call it inside a publish. */
+export async function rewriteRows(rewrite: Rewrite, known?: Comparison): Promise<Change> {
+  const { db, table, reactions, scope, stage, stamp, undo, addOnly, among } = rewrite;
+  const { present, same } = known ?? (await compare(rewrite));
+  if (same) return NO_CHANGE;
+  const key = addOnly ? [] : pairingKey(rewrite);
+  const log = undo?.keyedBy(key) ?? null;
+  if (present === 0 && !addOnly && !among && !mayAlterWrites(reactions)) return fillEmpty(rewrite, log);
+  const pairs = addOnly ? lackingPairs(rewrite) : differences(rewrite, key);
+  const updated = stage.columns.filter(
+    (column) => !key.includes(column) || (!column.exactEquality && column.identity !== 'always'),
+  );
+  const region = among ?? scope;
+  const write = { db, table, reactions, stage, scope: region, pairs, updated, stamp };
+  const repeatable = among ? null : { key, removes: !addOnly, latestBy: null };
+  const change = await applyChanges(write, await decideChanges(write, present + stage.rows), {
+    region,
+    undo: log,
+    repeatable,
+  });
+  return addOnly && change.undo ? { ...change, undo: { ...change.undo, shared: true } } : change;
+}
+
+/** Saves no undo entries: it is enough to know that every row came with this write. */
+async function fillEmpty({ db, table, scope, stage, stamp }: Rewrite, undo: UndoLog | null): Promise<Change> {
+  const { into, values } = insertion(stage.columns, stamp);
+  const added = await db.execute(`insert into ${table.sql} ${into} select ${values} from ${stage.sql} s`);
+  const digest = undo && (await digestRows(db, table.sql, scope, undo.columns));
+  if (added !== stage.rows || (digest && rowsInDigest(digest) !== added)) throw keptChanging(table);
+  return { ...NO_CHANGE, added, undo: undo?.record({ whole: true, digest: digest! }) };
+}
+
+export interface Application {
+  /** The rows that the write answers for, before and after it. */
+  region: Scope;
+  undo: UndoLog | null;
+  /** Null where the write is not one that a run repeats. */
+  repeatable: Repeatability | null;
+}
+
+/** Makes `changes`, and saves exactly the rows that went and came for an undo. Call it inside a publish. */
+export async function applyChanges(
+  write: Write,
+  changes: Changes,
+  { region, undo, repeatable }: Application,
+): Promise<Change> {
+  const { db, table, reactions } = write;
+  if (!isChange(changes)) return NO_CHANGE;
+  const record = async (facts: Partial<UndoRecord> = {}): Promise<UndoRecord | undefined> =>
+    undo?.record({ ...facts, whole: false, digest: await digestRows(db, table.sql, region, undo.columns) });
+  const { added, changed, removed } = changes;
+  if (!mayAlterWrites(reactions) && (await writeAsGiven(write, changes, undo)))
+    return { added, changed, removed, undo: await record() };
+
+  const observed = await writeObserved(write, changes, region, repeatable);
+  if (!observed) return NO_CHANGE;
+  const { gone, written, altered, ...counts } = observed;
+  if (undo) await db.batch([undo.removed(`${gone.sql} t`), undo.written(`${written.sql} t`)]);
+  return {
+    ...counts,
+    undo: await record({ inFull: true, ...(!repeatable && { reset: columnNames(altered) }) }),
+    warnings:
+      altered.length === 0
+        ? []
+        : [`${suspects(reactions)} stored other values in ${names(columnNames(altered))} than were written`],
+  };
+}
+
+/** For a table that stores what it is given. Returns false, with nothing written, if a constraint may only dislike the order. */
+async function writeAsGiven(write: Write, changes: Changes, undo: UndoLog | null): Promise<boolean> {
+  const { db, table } = write;
+  const replaces = changes.changed + changes.removed > 0;
+  if (changes.removed > 0)
+    await refuseCascadingDelete(write, `select rel, old_tid from ${changes.sql} c where new_tid is null`);
+  await refuseOrphaningUpdate(write, changes, true);
+  // A ctid names one version of a row, so the row that is then replaced is the one saved here.
+  if (replaces)
+    await db.batch([
+      'savepoint as_given',
+      ...(undo ? [undo.removed(`${table.sql} t, ${changes.sql} c where ${isOld(write)}`)] : []),
+    ]);
+  try {
+    for (const { verb, sql, rows } of inPlace(write, changes)) {
+      const logged =
+        undo &&
+        verb !== 'delete' &&
+        `with written as (${sql} returning ${columnList(undo.columns, 't')}) ${undo.added('written t')}`;
+      if ((await db.execute(logged || sql)) !== rows) throw keptChanging(table);
+    }
+    return true;
+  } catch (error) {
+    if (!replaces || !mayBeOrder(error)) throw error;
+    await db.execute('rollback to as_given');
+    return false;
+  }
+}

@@ -1,0 +1,159 @@
+import type { Connection } from '../../../postgres/connection';
+import { columnList, columnNames, comparable, field, keyValue, type Scope } from '../../../postgres/rows';
+import type { Column, Table } from '../../../postgres/table';
+import type { Work } from '../../../stage/job';
+import type { StagedRows } from '../../../stage/stage';
+
+/** The two sides of a comparison: the rows of `table` in `scope`, and the stage. */
+export interface Sides {
+  db: Connection;
+  table: Table;
+  scope: Scope;
+  stage: StagedRows;
+}
+
+export function sidesOf({ db, job, scope }: Work, stage: StagedRows): Sides {
+  return { db, table: job.table, scope, stage };
+}
+
+export interface Comparison {
+  /** How many rows the table has in scope. */
+  present: number;
+  /** True only if the sides are surely equal. With `exact`, false means that they differ. */
+  same: boolean;
+}
+
+/** Up to here a full comparison costs less than a round trip saved. */
+export const SMALL_WINDOW = 5000;
+const MAX_ARRAY_BYTES = 192 * 2 ** 20;
+const MAX_COMPRESSION = 256;
+const SAMPLE_ROWS = 400;
+
+/** Settles the common cases, an empty window and an unchanged one, without listing differences. */
+export async function compare(sides: Sides, exact = sides.stage.rows <= SMALL_WINDOW): Promise<Comparison> {
+  const { db, table, scope, stage } = sides;
+  const hasSameSet = `not exists (select from (${bothSides(sides, [])}) sides group by ${valueNames(stage)} having sum(side) <> 0)`;
+  const large = stage.rows > SMALL_WINDOW;
+  const tests = [...(large ? [sameInOrder(sides)] : []), ...(exact ? [hasSameSet] : [])];
+  return db.row<Comparison>(
+    `select present, case when present = ${stage.rows} then ${tests.join(' or ')} else false end as same
+     from (select count(*)::float8 as present, ${large ? mostBytes(stage) : 0} as bytes from ${table.sql} t where ${scope('t')}) counted`,
+  );
+}
+
+/** A guess, from a sample of the stage, at the share of its rows that the table lacks. */
+export async function changedShare({ db, table, scope, stage }: Sides): Promise<number> {
+  const percent = Math.min(100, (100 * SAMPLE_ROWS) / stage.rows);
+  const hash = (alias: string): string =>
+    `hash_record_extended(row(${stage.columns.map((column) => comparable(alias, column)).join(', ')}), 0)`;
+  // Hashing whole rows is most of the cost, so a column that tends to tell rows apart goes first.
+  const sieve = stage.columns.find(({ typeName }) => /^(int[48]|timestamp(tz)?|uuid)$/.test(typeName));
+  const sifted = sieve ? `${field('t', sieve)} in (select sieve from sample)` : 'true';
+  const { share } = await db.row<{ share: number | null }>(
+    `with sample as materialized (
+       select * from (select ${hash('s')} as hash, ${sieve ? field('s', sieve) : 'true'} as sieve
+                      from ${stage.sql} s tablesample bernoulli (${percent}) repeatable (0)) s where sieve is not null)
+     select 1 - (select count(distinct hash) from (select ${hash('t')} as hash from ${table.sql} t where ${scope('t')} and ${sifted} offset 0) present
+                 where hash in (select hash from sample))::float8 / nullif((select count(distinct hash) from sample), 0) as share`,
+  );
+  // With no sample to go by, the rewrite decides: it never writes an unchanged window.
+  return share ?? 0;
+}
+
+/**
+ * A query for what differs, one row for each write: `(rel, old_tid)` is a row of the table, and
+ * `new_tid` one of the stage. Both are set where the two share `key`. Repeats are counted, so a
+ * row that the table has twice and the stage once loses one copy.
+ */
+export function differences(sides: Sides, key: readonly Column[]): string {
+  const { stage } = sides;
+  const keyValues = key.map((_, index) => `k${index}`).join(', ');
+  const values = [valueNames(stage), keyValues].filter(Boolean).join(', ');
+  const hash = `hash_record_extended(row(${valueNames(stage)}), 0)`;
+  const unpaired = `
+    with sides as not materialized (${bothSides(sides, key)}),
+    surplus as materialized (
+      select ${values}, sum(side) as excess, count(*) as copies, min(rel) as rel, min(tid) as tid
+      from sides group by ${values} having sum(side) <> 0)
+    select sign(excess)::int as side, rel, tid, ${values} from surplus where copies = 1
+    union all
+    -- Only rows with equal copies need this second pass, to choose among the copies.
+    select side, rel, tid, ${values} from (
+      select *, sum(side) over (partition by ${values}) as excess,
+        row_number() over (partition by ${values}, side order by rel desc, tid desc) as place,
+        count(*) over (partition by ${values}) as copies
+      from sides where exists (select from surplus where copies > 1)
+        and ${hash} in (select ${hash} from surplus where copies > 1)) ranked
+    where copies > 1 and side = sign(excess) and place <= abs(excess)`;
+  if (key.length === 0) {
+    return `select rel, case when side < 0 then tid end as old_tid, case when side > 0 then tid end as new_tid from (${unpaired}) unpaired`;
+  }
+  return `
+    select min(rel) as rel, min(tid) filter (where side < 0) as old_tid, min(tid) filter (where side > 0) as new_tid
+    from (select side, rel, tid, ${keyValues}, row_number() over (partition by ${keyValues}, side order by rel, tid) as place
+          from (${unpaired}) unpaired) numbered
+    group by ${keyValues}, place`;
+}
+
+function bothSides({ table, scope, stage }: Sides, key: readonly Column[]): string {
+  const values = (alias: string): string =>
+    [
+      ...stage.columns.map((column, index) => `${comparable(alias, column)} as v${index}`),
+      ...key.map((column, index) => `${keyValue(alias, column)} as k${index}`),
+    ].join(', ');
+  return `
+    select -1 as side, t.tableoid as rel, t.ctid as tid, ${values('t')} from ${table.sql} t where ${scope('t')}
+    union all
+    select 1, null, s.ctid, ${values('s')} from ${stage.sql} s`;
+}
+
+function valueNames({ columns }: StagedRows): string {
+  return columns.map((_, index) => `v${index}`).join(', ');
+}
+
+/**
+ * A rerun mostly yields the same bytes in the same order, which is far quicker to confirm than
+ * equal sets. The first rows go first, so that a changed window costs next to nothing here.
+ */
+function sameInOrder({ table, scope, stage }: Sides): string {
+  const rows = (from: string, limit: string): string =>
+    `row(array(select row(${columnList(stage.columns, 't')}) from ${from} limit ${limit}))`;
+  const same = (limit: string): string =>
+    `record_image_eq(${rows(`${stage.sql} t`, limit)}, ${rows(`${table.sql} t where ${scope('t')}`, limit)})`;
+  const fits = `bytes + pg_table_size('${stage.sql}') + ${stage.columns.some(({ compressible }) => compressible) ? `(select ${mostBytes(stage)} from ${stage.sql} t)` : 0} < ${MAX_ARRAY_BYTES}`;
+  return `case when ${fits} and ${same('1000')} then ${same('all')} else false end`;
+}
+
+/** An aggregate for the most that the long values of the rows `t` can take in memory, found without unpacking them. */
+function mostBytes({ columns }: StagedRows): string {
+  const sizes = columns
+    .filter(({ compressible }) => compressible)
+    .map((column) => field('t', column))
+    .map(
+      (value) =>
+        `coalesce(pg_column_size(${value})::int8 * case when pg_column_compression(${value}) is null then 1 else ${MAX_COMPRESSION} end, 0)`,
+    );
+  return sizes.length === 0 ? 'min(0)' : `coalesce(sum(${sizes.join(' + ')}), 0)`;
+}
+
+/** The `differences`, with rows paired by `key`, or else by the primary key. */
+export function rewritePairs(sides: Sides, key: Column[]): string {
+  return differences(sides, pairingKey({ ...sides, key }));
+}
+
+/** Those of the `differences` that add a row. */
+export function lackingPairs(sides: Sides): string {
+  return `select * from (${differences(sides, [])}) d where old_tid is null`;
+}
+
+export function pairingKey({
+  table,
+  stage,
+  key,
+}: Pick<Sides, 'table' | 'stage'> & { key: Column[] }): Column[] {
+  const wanted = key.length > 0 ? columnNames(key) : table.primaryKey;
+  if (wanted.length === 0 || !wanted.every((name) => stage.columns.some((column) => column.name === name)))
+    return [];
+  // UPDATE cannot set a GENERATED ALWAYS identity, so rows pair up only where that agrees too.
+  return stage.columns.filter(({ name, identity }) => wanted.includes(name) || identity === 'always');
+}

@@ -1,0 +1,63 @@
+import type { BackfillError } from '../errors';
+import type { PlannedSlot, Receipt } from '../ledger/receipts';
+import type { Connection } from '../postgres/connection';
+import type { DryRunPlan } from '../protocol';
+import type { Job, Layout, Work } from '../stage/job';
+import type { Window } from '../windows/window';
+import type { Finding } from './findings';
+
+/** All that planning and running know of a table. */
+export interface TableRef {
+  oid: number;
+  /** The ledger keeps locks, receipts and states under this oid. */
+  root: number;
+  name: string;
+}
+
+/** Where a pipeline's windows lie. */
+export interface Placement {
+  /** Undefined while the table is missing. */
+  table: TableRef | undefined;
+  layout: Layout;
+}
+
+export interface Prepared extends Placement {
+  table: TableRef;
+  created: boolean;
+  warnings: string[];
+}
+
+/** Where a pipeline's rows go. Call its methods inside a transaction of the ledger's database. */
+export interface Target {
+  /** Creates nothing. */
+  find(db: Connection): Promise<Placement>;
+  /** Refuses a source or a setting that cannot work, and creates the table if it is missing. */
+  prepare(db: Connection, asOf: number): Promise<Prepared>;
+  resolve(db: Connection): Promise<ResolvedTarget>;
+}
+
+/** A target whose table exists. One instance serves one activity or command. */
+export interface ResolvedTarget {
+  /** What it stages rows by. */
+  job: Job;
+  /** Claims, stages, checks and publishes one window. It makes its own transactions, and is safe to repeat. */
+  load(db: Connection, slot: PlannedSlot, attempt: LoadAttempt): Promise<Receipt>;
+  /** How the windows would be written, and at what cost. It computes none. */
+  estimate(db: Connection, windows: readonly Window[], concurrency: number, asOf: number): Promise<Estimate>;
+  /** What would fail, slow or surprise a run, tried on a window of the present. */
+  preflight(work: Work): Promise<Finding[]>;
+}
+
+export interface LoadAttempt {
+  /** Marks the attempt's transactions, so that a cancel or a later attempt can end them. */
+  tag: string;
+  /** No later attempt will follow a clash of keys, so its error is worth explaining. */
+  lastChance: boolean;
+  /** The roots of the tables named in `after`. */
+  upstreamRoots: readonly number[];
+}
+
+export interface Estimate extends Omit<DryRunPlan, 'windows'> {
+  /** What windows would fail with. */
+  refusals: BackfillError[];
+}
