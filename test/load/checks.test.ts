@@ -1,7 +1,7 @@
-import { copyDaily, JAN_1, useBackfill } from '../support/backfill';
+import { copyDaily, JAN_1, useInProcess } from '../support/backfill';
 import { useCli } from '../support/cli';
 
-const t = useBackfill();
+const t = useInProcess();
 const cli = useCli(t);
 
 beforeEach(() =>

@@ -1,8 +1,8 @@
 import { startScratchPostgres } from '../support/scratch-postgres.cjs';
-import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
+import { copyDaily, JAN_1, JAN_1_TO_3, useInProcess } from '../support/backfill';
 import { query, until, withDatabase } from '../support/database';
 
-const t = useBackfill();
+const t = useInProcess();
 
 const SOURCE = `create table src as select date '2025-01-01' + i % 3 as day, i as id, i * 10 as v from generate_series(1, 9) i`;
 const PARTITIONED = `${SOURCE}; create table dst (like src) partition by range (day)`;

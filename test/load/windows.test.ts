@@ -1,6 +1,6 @@
-import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
+import { copyDaily, JAN_1, JAN_1_TO_3, useInProcess } from '../support/backfill';
 
-const t = useBackfill();
+const t = useInProcess();
 
 const byTime = (window, sql = 'select * from src where at >= :start and at < :end') => ({
   name: 'events',

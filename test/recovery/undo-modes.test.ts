@@ -1,7 +1,7 @@
-import { copyDaily, JAN_1_TO_3 } from '../support/backfill';
+import { copyDaily, JAN_1_TO_3, useInProcess } from '../support/backfill';
 import { useUndo } from './undoing';
 
-const { t, undoAll } = useUndo();
+const { t, undoAll } = useUndo(useInProcess());
 
 const CHANGE_SOURCE = `update src set v = v + 1 where id % 2 = 0; delete from src where id = 3;
   insert into src values ('2025-01-02', 10, 100), ('2025-01-03', 11, null)`;

@@ -1,10 +1,10 @@
 import { prune } from '../../src/ledger/prune';
-import { copyDaily, JAN_1, JAN_1_TO_3 } from '../support/backfill';
+import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 import { gate, until } from '../support/database';
 import { blockedBackend } from './blocked';
 import { useUndo } from './undoing';
 
-const { t, undo, undoAll } = useUndo();
+const { t, undo, undoAll } = useUndo(useBackfill());
 const undoTables = () =>
   t.value(`select count(*)::int from pg_tables where schemaname = '_backfill' and tablename like 'undo%'`);
 

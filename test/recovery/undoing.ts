@@ -1,9 +1,7 @@
 import { undoRun } from '../../src/recovery/undo/undo';
-import { useBackfill } from '../support/backfill';
 
-/** A worker, a fresh ledger and nine source rows over three days for each test. */
-export function useUndo() {
-  const t = useBackfill();
+/** A fresh ledger and nine source rows over three days for each test. */
+export function useUndo(t) {
   const undo = (id, options = {}) => t.context.database.use((db) => undoRun(db, id, options));
   const undoAll = async (id) => {
     const result = await undo(id);

@@ -1,9 +1,9 @@
 import { parseConfig } from '../../src/config/project';
 import { Database } from '../../src/postgres/database';
 import { preflightDatabase, preflightPipeline } from '../../src/inspect/preflight';
-import { copyDaily, JAN_1, useBackfill } from '../support/backfill';
+import { copyDaily, JAN_1, useInProcess } from '../support/backfill';
 
-const t = useBackfill();
+const t = useInProcess();
 const from = (columns) => ({
   source: { sql: `select ${columns} from src where day >= :start and day < :end` },
 });

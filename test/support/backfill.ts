@@ -4,6 +4,7 @@ import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
 import { BackfillClient } from '../../src/temporal/client';
 import { parseConfig } from '../../src/config/project';
 import { Database } from '../../src/postgres/database';
+import { runInProcess } from '../../src/run/in-process';
 import { createWorker } from '../../src/worker';
 import { useDatabase } from './database';
 
@@ -16,32 +17,20 @@ export function silenceWorkers() {
   });
 }
 
-/** A database, and a worker in this process whose config each test sets. The workflow code is that of the last build. */
-export function useBackfill() {
-  const address = process.env.TEST_TEMPORAL_ADDRESS;
-  const taskQueue = randomUUID();
+/** A database in which each test's pipelines run without Temporal, a window at a time and with no retries. */
+export function useInProcess() {
   const context = { database: undefined, project: { pipelines: [] } };
-  let native, worker, running;
-  afterAll(async () => {
-    worker.shutdown();
-    await running;
-    await Promise.all([native.close(), t.temporal.connection.close(), context.database.close()]);
-  });
-  const database = useDatabase();
+  afterAll(() => context.database.close());
   const t = {
-    ...database,
-    taskQueue,
+    ...useDatabase(),
     context,
-    temporal: undefined,
-    client: undefined,
     /** Sets the worker's config, and returns the first pipeline's name. */
     define(pipelines, folder = undefined) {
       context.project = parseConfig({ pipelines: [pipelines].flat() }, folder);
       return context.project.pipelines[0].name;
     },
-    start: (pipelines, input = {}, options = {}) =>
-      t.client.start({ pipeline: t.define(pipelines), ...input }, options),
-    run: async (pipelines, input = {}, options = {}) => (await t.start(pipelines, input, options)).result(),
+    run: async (pipelines, input = {}) =>
+      (await runInProcess(context, { pipeline: t.define(pipelines), ...input })).summary,
     /** Like `run`, and fails the test unless the run completes. */
     async load(pipelines, input = {}) {
       const summary = await t.run(pipelines, input);
@@ -61,11 +50,34 @@ export function useBackfill() {
       }
     },
   };
+  beforeAll(() => void (context.database = Database.open(t.url)));
+  return t;
+}
+
+/** A database, and a worker in this process whose config each test sets. The workflow code is that of the last build. */
+export function useBackfill() {
+  const address = process.env.TEST_TEMPORAL_ADDRESS;
+  const taskQueue = randomUUID();
+  let native, worker, running;
+  afterAll(async () => {
+    worker.shutdown();
+    await running;
+    await Promise.all([native.close(), t.temporal.connection.close()]);
+  });
+  const t = useInProcess();
+  Object.assign(t, {
+    taskQueue,
+    temporal: undefined,
+    client: undefined,
+
+    start: (pipelines, input = {}, options = {}) =>
+      t.client.start({ pipeline: t.define(pipelines), ...input }, options),
+    run: async (pipelines, input = {}, options = {}) => (await t.start(pipelines, input, options)).result(),
+  });
   beforeAll(async () => {
-    context.database = Database.open(database.url);
     silenceWorkers();
     native = await NativeConnection.connect({ address });
-    worker = await createWorker(context, { connection: native, namespace: 'default', taskQueue });
+    worker = await createWorker(t.context, { connection: native, namespace: 'default', taskQueue });
     running = worker.run();
     t.temporal = new Client({ connection: await Connection.connect({ address }) });
     t.client = new BackfillClient(t.temporal, { taskQueue });
