@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Client, Connection } from '@temporalio/client';
 import { freePort } from '../dist/local/daemon.js';
-import { obtainTemporalProgram } from '../dist/local/temporal-program.js';
+import { obtainTemporalProgram } from '../dist/local/temporal.js';
 import { persistently } from './waiting.mjs';
 
 /**

@@ -24,6 +24,16 @@ export class BackfillError extends Error {
   }
 }
 
+const maker =
+  (code: KnownCode) =>
+  (message: string, options?: BackfillErrorOptions): BackfillError =>
+    new BackfillError(code, message, options);
+
+export const badInput = maker('bad_input');
+export const badConfig = maker('bad_config');
+export const schemaMismatch = maker('schema_mismatch');
+export const unreachable = maker('unreachable');
+
 /** What the user's own code threw. Its detail is the stack, and then that of each cause. */
 export class ThrownBySource extends BackfillError {
   constructor(message: string, thrown: unknown, retryable: boolean) {

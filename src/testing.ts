@@ -2,7 +2,7 @@ import type { Pool } from 'pg';
 import type { BackfillConfig, PipelineConfig } from './config/config';
 import { parseConfig } from './config/project';
 import type { Project } from './config/schema';
-import { BackfillError } from './errors';
+import { BackfillError, badConfig, badInput } from './errors';
 import { changesDuring } from './inspect/verify/contrast';
 import { describeContrast, describeReport } from './inspect/verify/report';
 import { isSound, verifyPipeline } from './inspect/verify/verify';
@@ -37,10 +37,7 @@ export async function assertIdempotent(
   try {
     const first = await load(context, input, 'first');
     if (first.windows.total === 0)
-      throw new BackfillError(
-        'bad_input',
-        `${input.pipeline} has no window to load, so nothing was tested; give from and to`,
-      );
+      throw badInput(`${input.pipeline} has no window to load, so nothing was tested; give from and to`);
     const changes = await changesDuring(
       context,
       input.pipeline,
@@ -87,10 +84,7 @@ function forTesting(project: Project): Project {
 function onlyPipeline({ pipelines }: Project): string {
   if (pipelines.length === 1) return pipelines[0]!.name;
   const known = names(pipelines.map(({ name }) => name)) || 'no pipeline';
-  throw new BackfillError(
-    'bad_input',
-    `the config has ${known}; name the one to test in the option pipeline`,
-  );
+  throw badInput(`the config has ${known}; name the one to test in the option pipeline`);
 }
 
 function openDatabase(given: string | Pool | undefined): Database {
@@ -101,8 +95,5 @@ function openDatabase(given: string | Pool | undefined): Database {
         ? new Database(given)
         : databaseFromEnvironment();
   if (database) return database;
-  throw new BackfillError(
-    'bad_config',
-    'assertIdempotent has no database; give it the option database, or set DATABASE_URL',
-  );
+  throw badConfig('assertIdempotent has no database; give it the option database, or set DATABASE_URL');
 }

@@ -3,23 +3,19 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { createJiti } from 'jiti';
 import { parseConfig } from '../config/project';
 import type { Project } from '../config/schema';
-import { BackfillError, messageOf } from '../errors';
+import { badConfig, messageOf } from '../errors';
 
 const NAMES = ['ts', 'mts', 'js', 'mjs'].map((extension) => `backfill.config.${extension}`);
 
 /** The file that `--config` names, or else the one in the current folder, if there is one. */
 export function findConfigFile(given: string | undefined): string | undefined {
   if (given !== undefined) {
-    if (!existsSync(given))
-      throw new BackfillError('bad_config', `there is no config file ${given}; correct --config`);
+    if (!existsSync(given)) throw badConfig(`there is no config file ${given}; correct --config`);
     return resolve(given);
   }
   const found = NAMES.filter((name) => existsSync(name));
   if (found.length > 1)
-    throw new BackfillError(
-      'bad_config',
-      `this folder has ${found.join(' and ')}; remove one, or choose with --config`,
-    );
+    throw badConfig(`this folder has ${found.join(' and ')}; remove one, or choose with --config`);
   return found[0] && resolve(found[0]);
 }
 
@@ -53,15 +49,12 @@ export async function loadConfigFile(file: string): Promise<Project> {
   });
   const exported = await jiti.import(file, { default: true }).catch((error: unknown) => {
     const reason = messageOf(error).split('\nRequire stack:')[0]!;
-    throw new BackfillError('bad_config', `cannot load ${file}: ${reason}`);
+    throw badConfig(`cannot load ${file}: ${reason}`);
   });
   // tsc compiles `export default` to a field of the CommonJS exports.
   const config = (exported as { default?: unknown } | undefined)?.default ?? exported;
   if (typeof config !== 'object' || config === null || !('pipelines' in config)) {
-    throw new BackfillError(
-      'bad_config',
-      `${file} exports no pipelines; write export default { pipelines: [ … ] }`,
-    );
+    throw badConfig(`${file} exports no pipelines; write export default { pipelines: [ … ] }`);
   }
   return parseConfig(config, dirname(file));
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { BackfillError } from '../errors';
+import { badInput } from '../errors';
 import { COMMANDS } from './commands';
 import { ownVersion } from './config-file';
 import { EXIT, reportError } from './terminal/output';
@@ -28,7 +28,7 @@ async function main(): Promise<void> {
     else if (error.code === 'commander.help') process.exitCode = EXIT.usage;
     else
       process.exitCode = reportError(
-        new BackfillError('bad_input', `${error.message.replace(/^error: /, '')}\nSee backfill --help.`),
+        badInput(`${error.message.replace(/^error: /, '')}\nSee backfill --help.`),
         json,
       );
   }

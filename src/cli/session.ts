@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Client, DataConverter } from '@temporalio/client';
 import type { Project } from '../config/schema';
-import { BackfillError, messageOf } from '../errors';
+import { badConfig, messageOf, unreachable } from '../errors';
 import { findLocalServers, startLocalPostgres, startLocalTemporal } from '../local';
 import type { Connection } from '../postgres/connection';
 import { Database, databaseFromEnvironment } from '../postgres/database';
@@ -44,8 +44,7 @@ export class Session {
 
   project(): Promise<Project> {
     if (!this.configFile) {
-      throw new BackfillError(
-        'bad_config',
+      throw badConfig(
         'there is no backfill.config.ts in this folder; name one with --config, or create one with backfill init',
       );
     }
@@ -64,10 +63,7 @@ export class Session {
     if (!(await this.hasConfiguredDatabase())) {
       // Workers elsewhere could take the run's activities, and would write to another database.
       if (configuredTemporal())
-        throw new BackfillError(
-          'bad_config',
-          'Temporal is configured but the database is not; set DATABASE_URL too',
-        );
+        throw badConfig('Temporal is configured but the database is not; set DATABASE_URL too');
       this.opened = Database.open((await startLocalPostgres(this.home, this.output.note)).url);
     }
     await this.opened!.use((db) => db.execute('select'));
@@ -82,8 +78,7 @@ export class Session {
       ? await startLocalTemporal(this.home, this.output.note)
       : (await findLocalServers(this.home)).temporal;
     if (!local)
-      throw new BackfillError(
-        'unreachable',
+      throw unreachable(
         'no Temporal is configured and the local one is not running; set TEMPORAL_ADDRESS, or start it with backfill dev',
       );
     return (this.settings = {
@@ -162,6 +157,6 @@ async function optionalProject(session: Session): Promise<Project | undefined> {
 /** A new local database would hold nothing to look at, so none is created. */
 async function localDatabase({ home, output }: Session): Promise<Database> {
   if (!existsSync(home) || configuredTemporal())
-    throw new BackfillError('bad_config', 'no database is configured; set DATABASE_URL');
+    throw badConfig('no database is configured; set DATABASE_URL');
   return Database.open((await startLocalPostgres(home, output.note)).url);
 }

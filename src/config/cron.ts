@@ -1,5 +1,5 @@
 import { CronExpressionParser } from 'cron-parser';
-import { BackfillError } from '../errors';
+import { badConfig } from '../errors';
 import { sum } from '../sum';
 import { names } from '../text';
 import { DAY, parseDuration } from '../windows/duration';
@@ -38,8 +38,7 @@ const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 /** `subject` names the setting in errors. */
 export function parseCron(text: string, subject: string): Cron {
   const refuse = (problem: string): never => {
-    throw new BackfillError(
-      'bad_config',
+    throw badConfig(
       `${subject} ${names([text])} is not a valid cron string: ${problem}; write minute, hour, day, month and weekday, like '30 3 * * *'`,
     );
   };
@@ -85,12 +84,14 @@ function rangeOf(part: string, index: number): CronRange | undefined {
   if (!first && !/^[*?](\/\d+)?$/.test(part)) return undefined;
   try {
     // As the end of a range, Sunday is 7.
-    const item = part.replace(/(?<!^(sun|0))-sun/, '-7').replace(/\/.*/, '');
+    const item = part.replace(/(?<!^(sun|0))-sun|(?<=^7)(?=\/)/, '-7').replace(/\/.*/, '');
     const key = (Object.keys(FIELDS) as (keyof typeof FIELDS)[])[index]!;
     const field = CronExpressionParser.parse(Array<string>(6).fill('*').with(index, item).join(' ')).fields[
       key
     ];
-    const values = (field.values as number[]).filter((value) => value > 0 || !/^[^0s].*-7$/.test(item));
+    const values = (field.values as number[]).filter(
+      (value) => value > 0 || !/^(?!0+-|sun-).*-7$/.test(item),
+    );
     const range = {
       start: values[0]!,
       end: step && !last ? field.max : values.at(-1)!,

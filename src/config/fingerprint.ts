@@ -6,9 +6,6 @@ import type { Pipeline } from './schema';
 /** Source fields that say how to reach or validate the rows, not what they are. */
 const NOT_LOGIC = ['database', 'waitFor', 'schema'];
 
-/** Stands for a name that a compiler did not keep, and matches any. */
-const ANY_NAME = '????';
-
 const known = new WeakMap<Pipeline, string>();
 
 /**
@@ -21,8 +18,9 @@ export function fingerprintOf(pipeline: Pipeline): string {
   if (!('rows' in source)) return hashOf(pipeline, source);
   if (!known.has(pipeline)) {
     const { shape, outside } = readFunction(source.rows);
-    const names = outside.map((name) =>
-      name === null ? ANY_NAME : createHash('sha256').update(name).digest('hex').slice(0, 4),
+    const mark = (name: string): string => (name.startsWith('?') ? '?' : '');
+    const names = outside.map(
+      (name) => mark(name) + createHash('sha256').update(name).digest('hex').slice(0, 4),
     );
     known.set(pipeline, [hashOf(pipeline, { ...source, rows: shape }), ...names].join('.'));
   }
@@ -32,8 +30,9 @@ export function fingerprintOf(pipeline: Pipeline): string {
 /** Whether a stored fingerprint stands for the pipeline's logic. The first release hashed a function's very text. */
 export function hasLogic(pipeline: Pipeline, stored: string | null): boolean {
   const [ours, theirs] = [fingerprintOf(pipeline).split('.'), stored?.split('.') ?? []];
+  // A module's name cannot be held against the name under which an ES module imported it.
   const alike = (part: string, index: number): boolean =>
-    [theirs[index], ANY_NAME].includes(part) || theirs[index] === ANY_NAME;
+    part === theirs[index] || part.startsWith('?') !== theirs[index]!.startsWith('?');
   return (ours.length === theirs.length && ours.every(alike)) || stored === hashOf(pipeline, pipeline.source);
 }
 
@@ -43,14 +42,14 @@ export function expectationOf(pipeline: Pipeline): Expectation {
   const isLegible = 'rows' in source && !readFunction(source.rows).lowered;
   return {
     settings: hashOf(pipeline, { ...source, rows: undefined }),
-    code: isLegible ? fingerprintOf(pipeline).split('.')[0] : undefined,
+    code: isLegible ? fingerprintOf(pipeline) : undefined,
   };
 }
 
 /** A function that either side has only in a compiler's words cannot be compared, and passes. */
 export function meetsExpectation(pipeline: Pipeline, theirs: Expectation): boolean {
   const ours = expectationOf(pipeline);
-  return ours.settings === theirs.settings && (!ours.code || !theirs.code || ours.code === theirs.code);
+  return ours.settings === theirs.settings && (!ours.code || !theirs.code || hasLogic(pipeline, theirs.code));
 }
 
 function hashOf({ window: { range, by }, target, version }: Pipeline, source: object): string {

@@ -1,7 +1,7 @@
 import { parseExpressionAt, type AnyNode } from 'acorn';
 
 /** What compilers call an imported module: Babel `_api`, tsc `api_1`, esbuild `import_api`. */
-const MODULE = /^(_\w+|\w+_\d+|import_\w+|exports)$/;
+const MODULE = /^(_\w+|\w+_\d\d?|import_\w+|exports)$/;
 /** How the text was laid out, and not what it says. */
 const LAYOUT = ['start', 'end', 'raw', 'shorthand', 'expression'];
 /** What is left of syntax that a compiler rewrote for an older runtime, or minified. */
@@ -10,8 +10,8 @@ const LOWERED = /\b__[a-z]\w+\(|\bvoid 0\b|\bObject\.assign\(\{\}|![01]\b|^[^\n]
 export interface FunctionText {
   /** Its syntax tree, with the names that it takes from outside numbered. */
   shape: string;
-  /** Those names, in order. Null is a default import, whose name CommonJS does not keep. */
-  outside: (string | null)[];
+  /** Those names, in order. Of a default import CommonJS keeps only the module's name, given here after a `?`. */
+  outside: string[];
   /** Whether a compiler seems to have changed more than its layout and its imports. */
   lowered: boolean;
 }
@@ -56,12 +56,16 @@ export function readFunction(source: (...args: never[]) => unknown): FunctionTex
         return node;
       const [module, name] = [node.object.name, node.property.name];
       if (node.computed || declared.has(module) || !MODULE.test(module)) return node;
-      return refer(name === 'default' ? `${module}.default` : name);
+      return refer(
+        name === 'default'
+          ? `?${module.toLowerCase().replace(/^import_|(_[cm]?[jt]s)?(_\d+)?$|[\d_]/g, '')}`
+          : name,
+      );
     },
   );
   return {
     shape,
-    outside: outside.map((name) => (name.endsWith('.default') ? null : name)),
+    outside,
     lowered: LOWERED.test(text),
   };
 }

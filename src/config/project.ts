@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BackfillError } from '../errors';
+import { badConfig, badInput, type BackfillError } from '../errors';
 import { names, suggestion } from '../text';
 import { describeIssues } from './fields';
 import { MODE_RULES } from './modes';
@@ -27,7 +27,7 @@ export function findPipeline({ pipelines }: Project, name: string): Pipeline {
   if (found) return found;
   const known = pipelines.map((pipeline) => pipeline.name);
   const hint = suggestion(name, known) || `; the config has ${names(known) || 'none'}`;
-  throw new BackfillError('bad_input', `there is no pipeline ${names([name])}${hint}`);
+  throw badInput(`there is no pipeline ${names([name])}${hint}`);
 }
 
 /** The tables that a pipeline's `after` stands for. */
@@ -42,11 +42,12 @@ export function timeZoneOf({ window: { range } }: Pipeline): string {
 }
 
 /** Settings that are each valid, but not together. */
-function pipelineFaults({
-  window: { range, by },
-  target,
-  mode: { inserts, removes, merges },
-}: Pipeline): string[] {
+function pipelineFaults(pipeline: Pipeline): string[] {
+  const {
+    window: { range, by },
+    target,
+    mode: { inserts, removes, merges },
+  } = pipeline;
   const { mode, key, latestBy } = target;
 
   const named = Array.isArray(key) ? key : [];
@@ -95,10 +96,7 @@ function placeOf(config: unknown, path: PropertyKey[]): string {
 }
 
 function invalid(faults: string[]): BackfillError {
-  return new BackfillError(
-    'bad_config',
-    `the config is not valid:\n${faults.map((fault) => `  ${fault}`).join('\n')}`,
-  );
+  return badConfig(`the config is not valid:\n${faults.map((fault) => `  ${fault}`).join('\n')}`);
 }
 
 /** Repeated names, unknown upstream pipelines and cycles. */

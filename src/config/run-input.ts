@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BackfillError } from '../errors';
+import { badInput } from '../errors';
 import { DEFAULT_CONCURRENCY, MAX_CONCURRENCY, type RunInput } from '../protocol';
 import { describeIssues, fieldsOf } from './fields';
 
@@ -30,8 +30,7 @@ export type RunRequest = z.output<typeof schema>;
 
 export function parseRunInput(input: unknown): RunRequest {
   if (typeof input !== 'object' || input === null || Array.isArray(input)) {
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       'the input must be one JSON object, like {"pipeline": "orders", "from": "2025-01-01", "to": "2025-01-31"}',
     );
   }
@@ -40,7 +39,7 @@ export function parseRunInput(input: unknown): RunRequest {
     Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)),
   );
   if (result.success) return result.data;
-  throw new BackfillError('bad_input', `the input is not valid: ${describeIssues(result.error).join('; ')}`);
+  throw badInput(`the input is not valid: ${describeIssues(result.error).join('; ')}`);
 }
 
 export function taskQueueFromEnvironment(): string {

@@ -18,6 +18,7 @@ import type {
   SqlSourceConfig,
   TargetConfig,
   TimeWindowConfig,
+  UpstreamConfig,
 } from './config';
 import { callback, duration, fields, fieldsOf, kinds, parsed, text } from './fields';
 import { MODE_RULES, type ModeName, type ModeRules } from './modes';
@@ -152,9 +153,13 @@ const checks = fieldsOf<ChecksConfig>()({
 });
 
 const lookback = z.int().min(0).max(100_000).default(0);
+type Upstream<Field extends string> = Extract<UpstreamConfig, Record<Field, string>>;
 const upstream = z.preprocess(
   (value) => (typeof value === 'string' ? { pipeline: value } : value),
-  kinds({ pipeline: fields({ pipeline: text, lookback }), table: fields({ table: text, lookback }) }),
+  kinds({
+    pipeline: fieldsOf<Upstream<'pipeline'>>()({ pipeline: text, lookback }),
+    table: fieldsOf<Upstream<'table'>>()({ table: text, lookback }),
+  }),
 );
 
 const positiveDuration = duration.refine((ms) => ms > 0, 'must be longer than 0');
@@ -192,7 +197,7 @@ const pipeline = fieldsOf<PipelineConfig>()({
     .default([]),
   retry: retry.prefault({}),
   timeout: positiveDuration.default(DAY),
-  throttle: fields({
+  throttle: fieldsOf<NonNullable<PipelineConfig['throttle']>>()({
     windowsPerMinute: z.number().positive().optional(),
     maxReplicationLag: positiveDuration.optional(),
   }).default({}),
@@ -204,7 +209,7 @@ const pipeline = fieldsOf<PipelineConfig>()({
 
 export const configSchema = fieldsOf<BackfillConfig>()({
   pipelines: z.array(pipeline),
-  dataConverter: fields({
+  dataConverter: fieldsOf<NonNullable<BackfillConfig['dataConverter']>>()({
     payloadConverterPath: text.optional(),
     failureConverterPath: text.optional(),
     payloadCodecs: z.array(z.custom<object>()).optional(),

@@ -1,10 +1,9 @@
 import { findPipeline, timeZoneOf } from '../config/project';
 import type { RunRequest } from '../config/run-input';
-import type { Pipeline, Project } from '../config/schema';
 import { hasLedger } from '../ledger/migrate';
 import { stepPlan, validateRun, type Attempt, type RunContext } from '../plan/plan';
 import { selectWindows } from '../plan/select';
-import { survey } from '../plan/survey';
+import { survey, type Inquiry } from '../plan/survey';
 import type { Connection } from '../postgres/connection';
 import { peek, transaction } from '../postgres/transaction';
 import type { DryRunPlan, PlanRequest, RunPlan } from '../protocol';
@@ -21,26 +20,16 @@ export interface DryRun {
 }
 
 /** Plans a run and creates nothing: a table that is missing exists only inside a savepoint. */
-export async function planDryRun(
-  db: Connection,
-  project: Project,
-  request: RunRequest,
-  asOf: number,
-): Promise<DryRun> {
-  const pipeline = findPipeline(project, request.pipeline);
+export async function planDryRun(inquiry: Inquiry, request: RunRequest): Promise<DryRun> {
+  const { db, pipeline, asOf } = inquiry;
   const plan = async (): Promise<DryRun> => {
-    const prepared = await prepareWithUpstream(db, project, pipeline, asOf);
-    const windows = await selectWindows(await survey(db, project, pipeline, prepared, asOf), request);
+    const prepared = await prepareWithUpstream(inquiry);
+    const windows = await selectWindows(await survey(inquiry, prepared), request);
     const target = await openTarget(pipeline).resolve(db);
     const { refusals, ...estimate } = await target.estimate(db, windows, request.concurrency, asOf);
-    return {
-      total: windows.length,
-      warnings: [
-        ...prepared.warnings,
-        ...refusals.map(({ code, message }) => `windows would fail with ${code}: ${message}`),
-      ],
-      preview: { windows: windows.slice(0, WINDOWS_LISTED).map(({ label }) => label), ...estimate },
-    };
+    const failing = refusals.map(({ code, message }) => `windows would fail with ${code}: ${message}`);
+    const preview = { windows: windows.slice(0, WINDOWS_LISTED).map(({ label }) => label), ...estimate };
+    return { total: windows.length, warnings: [...prepared.warnings, ...failing], preview };
   };
   // An upgrade of the ledger takes a transaction of its own.
   await hasLedger(db);
@@ -48,17 +37,13 @@ export async function planDryRun(
 }
 
 /** The target as a run would find or create it, and likewise those that it reads. Call it in a savepoint, and roll that back. */
-export async function prepareWithUpstream(
-  db: Connection,
-  project: Project,
-  pipeline: Pipeline,
-  asOf: number,
-): Promise<Prepared> {
+export async function prepareWithUpstream(inquiry: Inquiry): Promise<Prepared> {
+  const { db, project, pipeline, asOf } = inquiry;
   const warnings: string[] = [];
   for (const entry of pipeline.after) {
     const upstream = 'pipeline' in entry ? findPipeline(project, entry.pipeline) : undefined;
     if (!upstream || !openSource(upstream).describe || (await openTarget(upstream).find(db)).table) continue;
-    const { table } = await prepareWithUpstream(db, project, upstream, asOf);
+    const { table } = await prepareWithUpstream({ ...inquiry, pipeline: upstream });
     warnings.push(`${table.name} does not exist; run ${upstream.name} first`);
   }
   const prepared = await openTarget(pipeline).prepare(db, asOf);
@@ -68,20 +53,15 @@ export async function prepareWithUpstream(
 
 /** The plan of a workflow that was started with `dryRun`. */
 export async function answerDryRun(
-  { database, project }: RunContext,
+  context: RunContext,
   start: PlanRequest,
-  { signal }: Attempt,
+  attempt: Attempt,
 ): Promise<RunPlan> {
+  const { database, project } = context;
   const { request, pipeline } = validateRun(project, start.input);
-  const { preview, ...step } = await database.use(
-    (db) => planDryRun(db, project, request, start.asOf),
-    signal,
-  );
-  return {
-    concurrency: request.concurrency,
-    maxFailures: null,
-    first: stepPlan(pipeline, step, []),
-    downstream: [],
-    preview,
-  };
+  const plan = (db: Connection): Promise<DryRun> =>
+    planDryRun({ db, project, pipeline, asOf: start.asOf }, request);
+  const { preview, ...step } = await database.use(plan, attempt.signal);
+  const first = stepPlan(pipeline, step, []);
+  return { concurrency: request.concurrency, maxFailures: null, first, downstream: [], preview };
 }

@@ -3,21 +3,23 @@ import { timeZoneOf } from '../config/project';
 import type { Pipeline, Project } from '../config/schema';
 import { BackfillError } from '../errors';
 import { hasLedger } from '../ledger/migrate';
-import { configuredEnds, keysOf } from '../plan/survey';
+import { configuredEnds, keysOf, type Placed } from '../plan/survey';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
 import { replicationLag } from '../postgres/replication';
+import { asValueOf } from '../postgres/rows';
 import { identifier } from '../postgres/sql';
 import { requireColumn, sharesRows } from '../postgres/table';
 import { transaction } from '../postgres/transaction';
 import { columnFor, type SourceColumn } from '../sources/source';
 import { insertIntoStage } from '../sources/sql/source-query';
 import { runCheckQuery } from '../stage/checks';
-import { readingOf, sampleReading, workOf, type Layout, type Work } from '../stage/job';
+import { readingOf, sampleReading, workOf, type Work } from '../stage/job';
 import { stageRows, type Stage } from '../stage/stage';
 import { findNamedTable, openTarget } from '../targets';
 import { fault, probe, probeAll, warning, type Finding } from '../targets/findings';
-import { probeServer } from '../targets/postgres/privileges';
+import { probeServer } from '../targets/postgres/preflight';
+import type { TableRef } from '../targets/target';
 import { prepareWithUpstream } from './dry-run';
 
 /** What concerns all pipelines alike. */
@@ -30,28 +32,35 @@ export async function preflightDatabase(db: Connection): Promise<Finding[]> {
 
 /** All that can be said against a pipeline without computing a window. Creates nothing. */
 export function preflightPipeline(db: Connection, project: Project, pipeline: Pipeline): Promise<Finding[]> {
-  const asOf = Date.now();
+  const inquiry = { db, project, pipeline, asOf: Date.now() };
   const againstTable = async (): Promise<Finding[]> => {
-    const { layout, warnings } = await prepareWithUpstream(db, project, pipeline, asOf);
-    const target = await openTarget(pipeline).resolve(db);
-    const work = workOf(db, target.job, sampleReading(db, pipeline, layout, asOf).window, asOf);
-    let keys: string[] | null | undefined;
+    const { table, layout, warnings } = await prepareWithUpstream(inquiry);
+    const [placed, target] = [{ ...inquiry, layout }, await openTarget(pipeline).resolve(db)];
+    const work = workOf(
+      db,
+      target.job,
+      sampleReading(db, pipeline, layout, inquiry.asOf).window,
+      inquiry.asOf,
+    );
+    let key: string | null = null;
     const probeWindows = async (): Promise<Finding[]> => {
-      await configuredEnds(db, pipeline, layout, asOf);
-      keys = await keysOf(db, pipeline, layout);
+      await configuredEnds(placed);
+      const keys = await keysOf(placed);
+      key = keys?.[0] ?? null;
       return keys?.length === 0 ? [warning('the window has no keys, so a run loads nothing')] : [];
     };
-    const findings = [
-      ...warnings.map(warning),
-      ...(await probeAll(work, [probeWindows, probeColumns])),
-      ...(await target.preflight({ ...work, window: { ...work.window, key: keys?.[0] ?? null } })),
-      ...(await probeRivals(work, project)),
-      ...(await probeAll(work, [probeUpstreamTables, probeThrottle])),
-    ];
-    // Several tests may trip over one fault.
-    return findings.filter(
-      ({ message }, index) => findings.findIndex((other) => other.message === message) === index,
-    );
+    const findings = [...warnings.map(warning), ...(await probeAll(work, [probeWindows, probeColumns]))];
+    findings.push(...(await target.preflight({ ...work, window: { ...work.window, key } })));
+    // Whatever is wrong with another pipeline is reported as its own finding.
+    for (const other of project.pipelines.filter(({ name }) => name !== pipeline.name))
+      findings.push(
+        ...(await probe(db, () => probeRival(placed, table, other))).filter(
+          ({ level }) => level === 'warning',
+        ),
+      );
+    findings.push(...(await probeAll(work, [probeUpstreamTables, probeThrottle])));
+    // Several probes may trip over one fault.
+    return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
   };
   return transaction(db, { timeZone: timeZoneOf(pipeline) }, async () => [
     ...(await probe(db, () => probeSchedule(pipeline))),
@@ -84,59 +93,33 @@ async function probeThrottle({ db, job }: Work): Promise<Finding[]> {
   return [];
 }
 
-/** Warns of other pipelines whose rows this one would remove, or that would remove its rows. */
-async function probeRivals(work: Work, { pipelines }: Project): Promise<Finding[]> {
-  const { db, job } = work;
-  const findings: Finding[] = [];
-  for (const other of pipelines) {
-    const modes = [job.pipeline.mode, other.mode];
-    if (
-      other.name === job.pipeline.name ||
-      !modes.some(({ removes }) => removes) ||
-      !modes.every(({ inserts }) => inserts)
-    )
-      continue;
-    // Whatever is wrong with the other pipeline is reported as its own finding.
-    const found = await probe(db, async () => {
-      const { table: theirs, layout } = await openTarget(other).find(db);
-      if (
-        !theirs ||
-        !(await sharesRows(db, job.table.oid, [theirs.oid])) ||
-        (await areApart(work, other, layout))
-      )
-        return [];
-      return [
-        warning(
-          `the pipeline ${other.name} writes the same rows of ${job.table.name}, and an overwrite removes what the other wrote; give each its own keys with window.by, or its own table`,
-        ),
-      ];
-    });
-    findings.push(...found.filter(({ level }) => level === 'warning'));
-  }
-  return findings;
+/** Warns of a pipeline whose rows this one would remove, or that would remove its rows. */
+async function probeRival(ours: Placed, table: TableRef, pipeline: Pipeline): Promise<Finding[]> {
+  const modes = [ours.pipeline.mode, pipeline.mode];
+  if (!modes.some(({ removes }) => removes) || !modes.every(({ inserts }) => inserts)) return [];
+  const { table: theirs, layout } = await openTarget(pipeline).find(ours.db);
+  if (!theirs || !(await sharesRows(ours.db, table.oid, [theirs.oid]))) return [];
+  if (await areApart(ours, { ...ours, pipeline, layout })) return [];
+  const remedy = 'give each its own keys with window.by, or its own table';
+  return [
+    warning(
+      `the pipeline ${pipeline.name} writes the same rows of ${table.name}, and an overwrite removes what the other wrote; ${remedy}`,
+    ),
+  ];
 }
 
-async function areApart(work: Work, other: Pipeline, layout: Layout): Promise<boolean> {
-  const { db, job } = work;
-  const { grid, pipeline, keyColumn } = job;
-
-  if (grid.axis === 'id' && grid.column !== null && grid.column === layout.grid.column) {
-    const [ours, theirs] = [
-      await configuredEnds(db, pipeline, work.job, 0),
-      await configuredEnds(db, other, layout, 0),
-    ];
-    if (
-      (ours.hi !== undefined && ours.hi <= theirs.lo!) ||
-      (theirs.hi !== undefined && theirs.hi <= ours.lo!)
-    )
-      return true;
+async function areApart(ours: Placed, theirs: Placed): Promise<boolean> {
+  const { grid, keyColumn } = ours.layout;
+  if (grid.axis === 'id' && grid.column !== null && grid.column === theirs.layout.grid.column) {
+    const [a, b] = [await configuredEnds(ours), await configuredEnds(theirs)];
+    if ((a.hi !== undefined && a.hi <= b.lo!) || (b.hi !== undefined && b.hi <= a.lo!)) return true;
   }
-  if (!keyColumn || grid.keyColumn !== layout.grid.keyColumn) return false;
+  if (!keyColumn || grid.keyColumn !== theirs.layout.grid.keyColumn) return false;
   const keys = (values: string): string =>
-    `select key::${keyColumn.castType} ${keyColumn.collation ? `collate ${keyColumn.collation}` : ''} from unnest(${values}::text[]) key`;
-  return !(await db.execute(`${keys('$1')} intersect ${keys('$2')}`, [
-    await keysOf(db, pipeline, work.job),
-    await keysOf(db, other, layout),
+    `select ${asValueOf(keyColumn, 'key')} from unnest(${values}::text[]) key`;
+  return !(await ours.db.execute(`${keys('$1')} intersect ${keys('$2')}`, [
+    await keysOf(ours),
+    await keysOf(theirs),
   ]));
 }
 

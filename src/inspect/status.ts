@@ -65,11 +65,11 @@ export async function readStatus(
   const ledger = await hasLedger(db);
   return transaction(db, { timeZone: timeZoneOf(pipeline), repeatableRead: true }, async () => {
     const placed = await openTarget(pipeline).find(db);
-    const found = await survey(db, project, pipeline, placed, Date.now());
+    const found = await survey({ db, project, pipeline, asOf: Date.now() }, placed);
     const known = knownSpan(found) ?? found.ends;
     const { lo = known.lo, hi = known.hi } = requestedEnds(pipeline, found.layout, range);
     const span = lo === undefined || hi === undefined ? null : { lo, hi };
-    const all = windowsIn(found, span, await keysOf(db, pipeline, found.layout, range.keys));
+    const all = windowsIn(found, span, await keysOf(found, range.keys));
     const states = await statesOf(found, all);
     const counts = { total: all.length, done: 0, partial: 0, stale: 0, missing: 0, failed: 0 };
     const windows = all.map(({ label, key }, index): WindowStatus => {

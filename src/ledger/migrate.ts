@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { badConfig } from '../errors';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
 import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/sql';
@@ -13,8 +13,7 @@ export async function migrate(db: Connection): Promise<void> {
     if ((await versionOf(db)) < MIGRATIONS.length) await transaction(db, {}, () => applyMigrations(db));
   } catch (error) {
     if (sqlState(error) !== INSUFFICIENT_PRIVILEGE) throw error;
-    throw new BackfillError(
-      'bad_config',
+    throw badConfig(
       `this role cannot set up or use the ledger, schema _backfill in ${db.name}: ${(error as Error).message}; grant it CREATE on the database, or membership in the role that owns that schema`,
     );
   }
@@ -53,8 +52,7 @@ async function versionOf(db: Connection): Promise<number> {
     'select max(version) as version from _backfill.migrations',
   );
   if (version <= MIGRATIONS.length) return version;
-  throw new BackfillError(
-    'bad_config',
+  throw badConfig(
     `the ledger in ${db.name} has version ${version}, and this release knows only ${MIGRATIONS.length}; upgrade temporal-backfill`,
   );
 }

@@ -81,11 +81,8 @@ export async function hasExpired(db: Connection, { run, step }: Step): Promise<b
 }
 
 /** Gives the pipeline's window the state that it had before `write`. Returns the state that this replaces. */
-export async function restoreState(
-  db: Connection,
-  { step, ordinal, window }: Write,
-  pipeline: string,
-): Promise<unknown> {
+export async function restoreState(db: Connection, write: Write, pipeline: string): Promise<unknown> {
+  const { step, ordinal, window } = write;
   const [replaced] = await db.rows<{ state: { disturbed?: boolean } }>(
     `delete from _backfill.windows w where root = $1::oid and pipeline = $2 and label = $3
      returning to_jsonb(w) - 'root' || jsonb_build_object('lo', lo::text, 'hi', hi::text) as state`,
@@ -160,10 +157,8 @@ export interface Writer {
 }
 
 /** The last run whose change to the table came after `write` and still stands, one that overlaps it first. */
-export async function findLaterWriter(
-  db: Connection,
-  { step, window, published }: Write,
-): Promise<Writer | undefined> {
+export async function findLaterWriter(db: Connection, write: Write): Promise<Writer | undefined> {
+  const { step, window, published } = write;
   const writers = await db.rows<Writer & { reverts: string | null }>(
     `select kind, run_id as "runId", load_id as "loadId", case when kind = 'undo' then input->>'loadId' end as reverts,
        bool_or((s.grid->>'column' is not distinct from $3 and (r.hi <= $4 or r.lo >= $5)

@@ -3,6 +3,12 @@ import type { Grid, Span, Window } from '../windows/window';
 import type { Receipt } from './receipts';
 import { toWindow, type WindowRow } from './steps';
 
+/** A pipeline in one table. The ledger keeps window states under both. */
+export interface Owner {
+  root: number;
+  pipeline: string;
+}
+
 /** What the ledger knows of a window that a pipeline has tried. */
 export interface StoredState extends Window {
   /** The claim of its last load; null if it has never loaded. */
@@ -20,8 +26,7 @@ export interface StoredState extends Window {
 /** The windows with these labels, or all whose last attempt failed. */
 export async function readStates(
   db: Connection,
-  root: number,
-  pipeline: string,
+  { root, pipeline }: Owner,
   which: readonly string[] | 'failed',
 ): Promise<StoredState[]> {
   const rows = await db.rows<WindowRow & Omit<StoredState, 'span'>>(
@@ -36,7 +41,7 @@ export async function readStates(
 }
 
 /** The smallest span that holds every window that the pipeline has tried. */
-export async function readTriedSpan(db: Connection, root: number, pipeline: string): Promise<Span | null> {
+export async function readTriedSpan(db: Connection, { root, pipeline }: Owner): Promise<Span | null> {
   const { lo, hi } = await db.row<{ lo: string | null; hi: string }>(
     'select min(lo) as lo, max(hi) as hi from _backfill.windows where root = $1::oid and pipeline = $2',
     [root, pipeline],
@@ -55,8 +60,7 @@ export interface Precedent {
 /** The last load of this window or, failing that, of the nearest one before it. */
 export async function readPrecedent(
   db: Connection,
-  root: number,
-  pipeline: string,
+  { root, pipeline }: Owner,
   window: Window,
 ): Promise<Precedent | undefined> {
   const [precedent] = await db.rows<Precedent>(
@@ -69,12 +73,8 @@ export async function readPrecedent(
 }
 
 /** When the run that last loaded a window began, in milliseconds; undefined if none has loaded it. */
-export async function readLoadTime(
-  db: Connection,
-  root: number,
-  pipeline: string,
-  label: string,
-): Promise<number | undefined> {
+export async function readLoadTime(db: Connection, owner: Owner, label: string): Promise<number | undefined> {
+  const { root, pipeline } = owner;
   // After a failure a window's own row names the run that failed, so the receipt must tell.
   const [load] = await db.rows<{ asOf: number }>(
     `select (extract(epoch from as_of) * 1000)::float8 as "asOf"
@@ -89,8 +89,7 @@ export async function readLoadTime(
 /** How many rows the last load of each of these windows had. */
 export async function readLoadedRows(
   db: Connection,
-  root: number,
-  pipeline: string,
+  { root, pipeline }: Owner,
   labels: readonly string[],
 ): Promise<Map<string, number>> {
   const rows = await db.rows<{ label: string; rows: number }>(

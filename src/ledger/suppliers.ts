@@ -2,6 +2,7 @@ import { storedKeyHash } from '../postgres/rows';
 import { literal } from '../postgres/sql';
 import type { Column } from '../postgres/table';
 import type { Window } from '../windows/window';
+import type { Owner } from './states';
 
 /**
  * SQL about which windows have supplied a key. "The later window wins" needs it where the window
@@ -12,12 +13,11 @@ export class Suppliers {
   private readonly hash: string;
 
   constructor(
-    private readonly root: number,
-    private readonly pipeline: string,
+    private readonly owner: Owner,
     private readonly window: Window,
     key: readonly Column[],
   ) {
-    this.ours = `o.root = ${root}::oid and o.pipeline = ${literal(pipeline)}`;
+    this.ours = `o.root = ${owner.root}::oid and o.pipeline = ${literal(owner.pipeline)}`;
     this.hash = storedKeyHash('t', key);
   }
 
@@ -30,10 +30,10 @@ export class Suppliers {
   }
 
   record(run: number, from: string): string {
-    const { root, pipeline, window } = this;
+    const { owner, window } = this;
     const isOwn = `${this.ours} and o.label = ${literal(window.label)}`;
     return `insert into _backfill.suppliers as o
-      select distinct ${root}::oid, ${literal(pipeline)}, ${this.hash}, ${literal(window.label)}, ${run} from ${from}
+      select distinct ${owner.root}::oid, ${literal(owner.pipeline)}, ${this.hash}, ${literal(window.label)}, ${run} from ${from}
         and not exists (select from _backfill.suppliers o where ${isOwn} and o.key_hash = ${this.hash} and not o.undone)
       on conflict (root, pipeline, key_hash, label) do update set run = excluded.run, undone = false`;
   }
@@ -45,8 +45,8 @@ export class Suppliers {
 
   /** After an undo, the window vouches only for the keys that it had by the run which its state names. */
   rewind(from: string): string {
-    return `update _backfill.suppliers o set undone = o.run > w.run from _backfill.windows w
-      where (w.root, w.pipeline, w.label) = (o.root, o.pipeline, o.label) and ${this.ours} and o.label = ${literal(this.window.label)}
-        and o.undone <> (o.run > w.run) and o.key_hash in (select ${this.hash} from ${from})`;
+    const isUndone = `o.run > coalesce((select run from _backfill.windows w where (w.root, w.pipeline, w.label) = (o.root, o.pipeline, o.label)), -1)`;
+    return `update _backfill.suppliers o set undone = not undone where ${this.ours} and o.label = ${literal(this.window.label)}
+      and o.undone <> (${isUndone}) and o.key_hash in (select ${this.hash} from ${from})`;
   }
 }

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess, type IOType } from 'node:child_process';
 import { closeSync, openSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { BackfillError } from '../errors';
+import { unreachable } from '../errors';
 
 /** Where a command on Linux finds its `openFolder`. */
 export const OPEN_FOLDER_PATH = '/proc/self/fd/3';
@@ -9,6 +9,9 @@ export const OPEN_FOLDER_PATH = '/proc/self/fd/3';
 // A server outlives the command that started it and may belong to another user, so it gets no secrets,
 // and none of the PG* and TEMPORAL_* variables that would redirect it.
 const INHERITED_VARIABLES = ['PATH', 'HOME', 'LD_LIBRARY_PATH', 'DYLD_LIBRARY_PATH'];
+
+/** Tells the user what is taking time. */
+export type Say = (line: string) => void;
 
 export interface User {
   uid: number;
@@ -48,7 +51,7 @@ export function spawnCommand(command: Command, stdio: (IOType | number)[], detac
 export function runCommand(command: Command, input = ''): Promise<string> {
   return new Promise((resolve, reject) => {
     const fail = (reason: string): void =>
-      reject(new BackfillError('unreachable', `${basename(command.program)} failed: ${reason}`));
+      reject(unreachable(`${basename(command.program)} failed: ${reason}`));
     const child = spawnCommand(command, ['pipe', 'pipe', 'pipe']);
     let [stdout, stderr] = ['', ''];
     child.stdout?.setEncoding('utf8').on('data', (text: string) => (stdout += text));
@@ -84,8 +87,7 @@ export async function serverUser(dataFolder?: string): Promise<User | undefined>
     const [uid, gid] = ids.trim().split('\n').map(Number);
     if (uid && gid !== undefined) return { uid, gid };
   }
-  throw new BackfillError(
-    'unreachable',
+  throw unreachable(
     'PostgreSQL does not run as root, and there is no user postgres or nobody; add one with: useradd --system postgres',
   );
 }

@@ -5,8 +5,8 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkPort } from 'get-port-please';
-import { BackfillError, messageOf } from '../errors';
-import { lastLines, spawnCommand, type Command } from './command';
+import { BackfillError, messageOf, unreachable } from '../errors';
+import { lastLines, spawnCommand, type Command, type Say } from './command';
 import {
   identify,
   isAlive,
@@ -28,7 +28,7 @@ export interface Daemon<Port extends string> {
   portNames: Port[];
   stopSignal: DaemonRecord['stopSignal'];
   /** Gets the program and its data ready. Called under the lock, and only while the server is down. */
-  prepare(say: (line: string) => void): Promise<(ports: Record<Port, number>) => Command>;
+  prepare(say: Say): Promise<(ports: Record<Port, number>) => Command>;
   /** False, or a throw that gives the reason, while the server cannot serve yet. */
   answers(ports: Record<Port, number>): Promise<boolean>;
 }
@@ -44,7 +44,7 @@ export async function findDaemon<Port extends string>(
 /** Starts the server unless it is running, and returns its ports once it answers. */
 export async function startDaemon<Port extends string>(
   daemon: Daemon<Port>,
-  say: (line: string) => void,
+  say: Say,
 ): Promise<Record<Port, number>> {
   await mkdir(daemon.folder, { recursive: true, mode: 0o700 });
   return withLock(join(daemon.folder, 'lock'), say, async () => {
@@ -61,8 +61,7 @@ export async function startDaemon<Port extends string>(
       if (answered) return answered;
     }
     const log = logOf(daemon.folder);
-    throw new BackfillError(
-      'unreachable',
+    throw unreachable(
       `the local ${daemon.name} exited as it started; ${log} ends with:\n${lastLines(readFileSync(log, 'utf8'))}`,
     );
   });
@@ -78,7 +77,7 @@ export async function stopDaemon(folder: string): Promise<boolean> {
       const record = readLiveRecord(folder);
       if (!record) return false;
       if ((await endWith(record, record.stopSignal)) || (await endWith(record, 'SIGKILL'))) return true;
-      throw new BackfillError('unreachable', `process ${record.pid} does not stop; see ${logOf(folder)}`);
+      throw unreachable(`process ${record.pid} does not stop; see ${logOf(folder)}`);
     },
   );
 }
@@ -103,7 +102,7 @@ async function launch<Port extends string>(
     const child = spawnCommand(command, ['ignore', log, log], true);
     if (child.pid === undefined) {
       const [cause] = (await once(child, 'error')) as unknown[];
-      throw new BackfillError('unreachable', `${command.program} cannot be run: ${messageOf(cause)}`, {
+      throw unreachable(`${command.program} cannot be run: ${messageOf(cause)}`, {
         cause,
       });
     }
@@ -135,8 +134,7 @@ async function awaitAnswer<Port extends string>(
       reason = messageOf(error);
     }
     if (Date.now() > deadline) {
-      throw new BackfillError(
-        'unreachable',
+      throw unreachable(
         `the local ${daemon.name} is running but does not answer (${reason}); see ${logOf(daemon.folder)}, or stop it with: backfill dev --stop`,
       );
     }
@@ -174,8 +172,7 @@ export async function freePort(preferred?: number, taken: number[] = []): Promis
     if (!taken.includes(port) && (await checkPort(port, LOOPBACK))) return port;
     port = randomInt(FIRST_PORT, LAST_PORT);
   }
-  throw new BackfillError(
-    'unreachable',
+  throw unreachable(
     `no port of ${LOOPBACK} can be opened for a local server; set DATABASE_URL and TEMPORAL_ADDRESS to servers of your own`,
   );
 }

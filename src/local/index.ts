@@ -1,31 +1,26 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { BackfillError, messageOf } from '../errors';
+import { messageOf, unreachable } from '../errors';
+import type { Say } from './command';
 import { stopDaemon } from './daemon';
-import { findPostgres, startPostgres } from './postgres';
-import { findTemporal, startTemporal } from './temporal';
+import { findPostgres, startPostgres, type LocalPostgres } from './postgres';
+import { findTemporal, startTemporal, type LocalTemporal } from './temporal';
 
 /** Starts the PostgreSQL that is kept under `home`, unless it runs already. It outlives this process. */
-export async function startLocalPostgres(
-  home: string,
-  say: (line: string) => void,
-): Promise<{ url: string }> {
+export async function startLocalPostgres(home: string, say: Say): Promise<LocalPostgres> {
   return startPostgres(join(await prepareHome(home), 'postgres'), say);
 }
 
 /** Starts the Temporal dev server that is kept under `home`, unless it runs already. It outlives this process. */
-export async function startLocalTemporal(
-  home: string,
-  say: (line: string) => void,
-): Promise<{ address: string; uiUrl: string }> {
+export async function startLocalTemporal(home: string, say: Say): Promise<LocalTemporal> {
   return startTemporal(join(await prepareHome(home), 'temporal'), say);
 }
 
 /** The servers of `home` that are running. Starts nothing and writes nothing. */
 export async function findLocalServers(
   home: string,
-): Promise<{ postgres?: { url: string }; temporal?: { address: string; uiUrl: string } }> {
+): Promise<{ postgres?: LocalPostgres; temporal?: LocalTemporal }> {
   const [postgres, temporal] = await Promise.all([
     findPostgres(join(home, 'postgres')),
     findTemporal(join(home, 'temporal')),
@@ -45,8 +40,7 @@ export async function stopLocalServers(home: string): Promise<string[]> {
 /** Creates the folder that holds the local servers' data, hidden from git. Returns its absolute path. */
 async function prepareHome(home: string): Promise<string> {
   if (process.platform === 'win32') {
-    throw new BackfillError(
-      'unreachable',
+    throw unreachable(
       'the local servers need Linux, macOS or WSL; set DATABASE_URL and TEMPORAL_ADDRESS to servers of your own',
     );
   }
@@ -55,8 +49,7 @@ async function prepareHome(home: string): Promise<string> {
     await mkdir(home, { recursive: true });
     if (!existsSync(ignoreFile)) await writeFile(ignoreFile, '*\n');
   } catch (cause) {
-    throw new BackfillError(
-      'unreachable',
+    throw unreachable(
       `the local servers cannot keep their data in ${home} (${messageOf(cause)}); make that folder writable`,
       { cause },
     );

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import { runCommand } from './command';
+import { runCommand, type Say } from './command';
 import { withLock } from './lock';
 
 // An environment cannot be built elsewhere and moved, so a file marks the ones that were finished.
@@ -16,11 +16,7 @@ export function installedFromConda(cache: string, name: string): string[] {
 }
 
 /** Installs a conda-forge package in the folder `environment`. Does nothing on a machine without conda or its kin. */
-export async function installFromConda(
-  spec: string,
-  environment: string,
-  say: (line: string) => void,
-): Promise<void> {
+export async function installFromConda(spec: string, environment: string, say: Say): Promise<void> {
   // A shell's `conda` and `micromamba` are often functions, whose programs only these variables name.
   const installer = [
     ...['micromamba', 'mamba', 'conda'].flatMap(onPath),
@@ -34,16 +30,16 @@ export async function installFromConda(
     if (existsSync(join(environment, FINISHED))) return;
     say(`Installing ${spec} from conda-forge with ${basename(installer)}, once, into ${environment}`);
     await rm(environment, { recursive: true, force: true });
-    const channel = ['--override-channels', '--channel', 'conda-forge'];
-    await runReadableByAll(installer, [
+    const create = [
       'create',
       '--yes',
       '--quiet',
       '--prefix',
       environment,
-      ...channel,
-      spec,
-    ]);
+      '--override-channels',
+      '--channel=conda-forge',
+    ];
+    await runReadableByAll(installer, [...create, spec]);
     await writeFile(join(environment, FINISHED), '');
   });
 }

@@ -1,4 +1,5 @@
 import { lock } from 'proper-lockfile';
+import type { Say } from './command';
 
 const QUIET_WAIT_MS = 5_000;
 /** A holder that has not touched its lock for this long is taken for dead. */
@@ -8,7 +9,7 @@ const STALE_MS = 10_000;
 const turns = new Map<string, Promise<unknown>>();
 
 /** Runs `work` while no other caller, in any process, holds the lock at `path`. */
-export function withLock<T>(path: string, say: (line: string) => void, work: () => Promise<T>): Promise<T> {
+export function withLock<T>(path: string, say: Say, work: () => Promise<T>): Promise<T> {
   const locked = async (): Promise<T> => {
     const notice = setTimeout(
       () => say(`Waiting for another process, which holds ${path}.lock`),

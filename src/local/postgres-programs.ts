@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { BackfillError, messageOf } from '../errors';
-import { runCommand, type User } from './command';
+import { messageOf, unreachable } from '../errors';
+import { runCommand, type Say, type User } from './command';
 import { installedFromConda, installFromConda, onPath, postgresCache, versionsIn } from './install';
 
 const OLDEST_MAJOR = 15;
@@ -19,8 +19,7 @@ export async function findPostgresPrograms(needs: PostgresNeeds): Promise<string
   if (chosen) {
     if (await suits(resolve(chosen), needs)) return resolve(chosen);
     const runner = needs.user ? ` that user ${needs.user.uid} can run (it does not run as root)` : '';
-    throw new BackfillError(
-      'unreachable',
+    throw unreachable(
       `BACKFILL_POSTGRES_BIN is ${chosen}, which holds no ${describe(needs)}${runner}; set it to the folder of postgres and initdb, or unset it`,
     );
   }
@@ -29,10 +28,7 @@ export async function findPostgresPrograms(needs: PostgresNeeds): Promise<string
 }
 
 /** Like `findPostgresPrograms`, but installs PostgreSQL if it is missing. */
-export async function obtainPostgresPrograms(
-  needs: PostgresNeeds,
-  say: (line: string) => void,
-): Promise<string> {
+export async function obtainPostgresPrograms(needs: PostgresNeeds, say: Say): Promise<string> {
   const present = await findPostgresPrograms(needs);
   if (present) return present;
 
@@ -43,8 +39,7 @@ export async function obtainPostgresPrograms(
   );
   const installed = await findPostgresPrograms(needs);
   if (installed) return installed;
-  throw new BackfillError(
-    'unreachable',
+  throw unreachable(
     `${describe(needs)} is not installed; set DATABASE_URL to a database of your own, or install it with: ${installLine(needs)}`,
   );
 }

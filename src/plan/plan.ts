@@ -2,7 +2,7 @@ import { fingerprintOf, meetsExpectation } from '../config/fingerprint';
 import { downstreamOf, findPipeline, timeZoneOf } from '../config/project';
 import { parseRunInput, type RunRequest } from '../config/run-input';
 import type { Pipeline, Project } from '../config/schema';
-import { BackfillError } from '../errors';
+import { BackfillError, badConfig } from '../errors';
 import { hasLedger, migrate } from '../ledger/migrate';
 import { closePredecessors, findRun, openRun, requireOpenRun, type Run } from '../ledger/runs';
 import { findStep, insertStep, readPlan, type Step } from '../ledger/steps';
@@ -52,11 +52,8 @@ export function validateRun(project: Project, input: unknown): ValidRun {
 }
 
 /** Writes the run's windows to the ledger, so that the workflow needs only their ordinals. */
-export async function planRun(
-  { database, project }: RunContext,
-  start: PlanRequest,
-  attempt: Attempt,
-): Promise<RunPlan> {
+export async function planRun(context: RunContext, start: PlanRequest, attempt: Attempt): Promise<RunPlan> {
+  const { database, project } = context;
   requireExpectedLogic(project, start);
   const { request, pipeline } = validateRun(project, start.input);
 
@@ -148,7 +145,7 @@ async function planStep(
     if (await findStep(db, ref)) return;
     const prepared = await openTarget(pipeline).prepare(db, run.asOf);
     const { table, layout, warnings } = prepared;
-    const found = await survey(db, project, pipeline, prepared, run.asOf);
+    const found = await survey({ db, project, pipeline, asOf: run.asOf }, prepared);
     const facts = {
       pipeline: pipeline.name,
       fingerprint: fingerprintOf(pipeline),
@@ -186,8 +183,7 @@ export function stepPlan(
 }
 
 function notInLedger(db: Connection): never {
-  throw new BackfillError(
-    'bad_config',
+  throw badConfig(
     `this run is not in the ledger of ${db.name}; give all workers of a task queue the same database`,
     { retryable: true },
   );

@@ -26,11 +26,11 @@ const PAGE = 500;
 
 /** The windows that a request asks for, a page at a time: what is wanted, minus what is recorded. */
 export async function* selectPages(survey: Survey, request: Request): AsyncGenerator<Window[]> {
-  const { db, pipeline, layout, upstreams } = survey;
+  const { pipeline, layout, upstreams } = survey;
   const { ruler } = layout;
   const { only, newestFirst = false } = request;
   const asked = requestedEnds(pipeline, layout, request);
-  const keys = await keysOf(db, pipeline, layout, request.keys);
+  const keys = await keysOf(survey, request.keys);
   // Failed and stale windows are wanted wherever an earlier range put them.
   const known = only && isCatchUp(request) ? knownSpan(survey) : null;
   const span = ruler && (known ?? completeSpan(survey, asked));
@@ -104,17 +104,8 @@ export async function* annotate(
   }
 }
 
-function isPartial(
-  {
-    pipeline: {
-      window: { range },
-    },
-    layout,
-    ends,
-    asOf,
-  }: Survey,
-  { span }: Window,
-): boolean {
+function isPartial({ pipeline, layout, ends, asOf }: Survey, { span }: Window): boolean {
+  const { range } = pipeline.window;
   if (!range || !span) return false;
   return range.kind === 'time'
     ? asOf < instantOf(layout.grid, span.hi) + range.delay
@@ -126,7 +117,7 @@ function isPartial(
  * are included only if an earlier run left them stale or failed.
  */
 export async function selectReaders(survey: Survey, run: number): Promise<Window[]> {
-  const { db, pipeline, layout } = survey;
+  const { db, layout } = survey;
   const sources: { upstream: Upstream; changed: Touch[]; all: Touch[] }[] = [];
   for (const upstream of survey.upstreams) {
     if (!upstream.pipeline) continue;
@@ -140,7 +131,7 @@ export async function selectReaders(survey: Survey, run: number): Promise<Window
   const reach = sources.flatMap(({ upstream, all }) =>
     all.length > 0 && layout.ruler ? (reachOf(survey, upstream, all) ?? []) : [],
   );
-  const windows = windowsIn(survey, hull(reach), await keysOf(db, pipeline, layout));
+  const windows = windowsIn(survey, hull(reach), await keysOf(survey));
   const states = await statesOf(survey, windows);
   const readers = sources.map(({ upstream, changed, all }) => ({
     changed: readersOf(layout, windows, upstream, changed),

@@ -61,11 +61,11 @@ export async function statesOf(survey: Survey, windows: readonly Window[]): Prom
 }
 
 async function storedStatesOf(
-  { db, pipeline, root }: Survey,
+  { db, owner }: Survey,
   windows: readonly Window[],
 ): Promise<(StoredState | undefined)[]> {
   const labels = windows.map(({ label }) => label);
-  const recorded = root === null ? [] : await readStates(db, root, pipeline.name, labels);
+  const recorded = owner ? await readStates(db, owner, labels) : [];
   const byLabel = new Map(recorded.map((state) => [state.label, state]));
   return windows.map(({ label, span }) => {
     const found = byLabel.get(label);

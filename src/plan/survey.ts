@@ -1,8 +1,8 @@
 import type { RunRequest } from '../config/run-input';
 import type { Pipeline, Project } from '../config/schema';
-import { BackfillError } from '../errors';
+import { badConfig, badInput, type BackfillError } from '../errors';
 import { hasLedger } from '../ledger/migrate';
-import { readTriedSpan } from '../ledger/states';
+import { readTriedSpan, type Owner } from '../ledger/states';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
 import { queryValues } from '../sources/sql/pinned-query';
@@ -13,16 +13,22 @@ import { boundAt } from '../windows/bounds';
 import { combine, hull, point, type Span, type Window } from '../windows/window';
 import { upstreamsOf, type Upstream } from './upstream';
 
-/** A pipeline as it stands in the database at one moment. */
-export interface Survey {
+/** One pipeline of a project, at one moment. */
+export interface Inquiry {
   db: Connection;
+  project: Project;
   pipeline: Pipeline;
-  layout: Layout;
   asOf: number;
+}
+
+export type Placed = Inquiry & { layout: Layout };
+
+/** A pipeline as it stands in the database. */
+export interface Survey extends Placed {
   /** From `window.start` up to now or the highest id. */
   ends: Partial<Span>;
-  /** The root of its table; null where the table or the ledger is missing, so that no window has a state. */
-  root: number | null;
+  /** Null where the table or the ledger is missing, so that no window has a state. */
+  owner: Owner | null;
   /** Holds every window that was ever tried. */
   tried: Span | null;
   /** Empty where there is no ledger to tell of their changes. */
@@ -30,23 +36,18 @@ export interface Survey {
 }
 
 /** Creates nothing. Call it inside a transaction, once `migrate` or `hasLedger` has brought the ledger up to date. */
-export async function survey(
-  db: Connection,
-  project: Project,
-  pipeline: Pipeline,
-  { table, layout }: Placement,
-  asOf: number,
-): Promise<Survey> {
+export async function survey(inquiry: Inquiry, { table, layout }: Placement): Promise<Survey> {
+  const { db, project, pipeline } = inquiry;
   const ledger = await hasLedger(db);
-  const root = table && ledger ? table.root : null;
+  const owner = table && ledger ? { root: table.root, pipeline: pipeline.name } : null;
+  const ends = await configuredEnds({ ...inquiry, layout });
+  const tried = owner && (await readTriedSpan(db, owner));
   return {
-    db,
-    pipeline,
+    ...inquiry,
     layout,
-    asOf,
-    ends: await configuredEnds(db, pipeline, layout, asOf),
-    root,
-    tried: root === null ? null : await readTriedSpan(db, root, pipeline.name),
+    ends,
+    owner,
+    tried,
     upstreams: ledger ? await upstreamsOf(db, project, pipeline) : [],
   };
 }
@@ -66,21 +67,15 @@ export function windowsIn({ layout: { ruler } }: Survey, span: Span | null, keys
 export function completeSpan({ pipeline, ends }: Survey, asked: Partial<Span>): Span {
   const [lo, hi] = [asked.lo ?? ends.lo, asked.hi ?? ends.hi];
   if (lo === undefined)
-    throw new BackfillError(
-      'bad_input',
-      `${pipeline.name} has no window.start to catch up from; give --from, or set window.start`,
-    );
+    throw badInput(`${pipeline.name} has no window.start to catch up from; give --from, or set window.start`);
   if (hi === undefined)
-    throw new BackfillError(
-      'bad_input',
-      `${pipeline.name} has no window.end to catch up to; give --to, or set window.end`,
-    );
+    throw badInput(`${pipeline.name} has no window.end to catch up to; give --to, or set window.end`);
   if (lo >= hi && (asked.lo !== undefined || asked.hi !== undefined)) {
     const problem =
       asked.lo === undefined
         ? 'to is before window.start; give --from too'
         : 'from is after the present end of the windows; give --to too';
-    throw new BackfillError('bad_input', problem);
+    throw badInput(problem);
   }
   return { lo, hi };
 }
@@ -90,8 +85,7 @@ type Range = Pick<RunRequest, 'from' | 'to'>;
 /** The ends that a request names. It needs no database, so the CLI can refuse bad ones before it starts a run. */
 export function requestedEnds(pipeline: Pipeline, { ruler }: Layout, { from, to }: Range): Partial<Span> {
   if (from === undefined && to === undefined) return {};
-  if (!ruler)
-    throw new BackfillError('bad_input', `${pipeline.name} has no time or id windows; leave out from and to`);
+  if (!ruler) throw badInput(`${pipeline.name} has no time or id windows; leave out from and to`);
   const lo = from === undefined ? undefined : ruler.period(from, 'from').lo;
   const hi = to === undefined ? undefined : ruler.period(to, 'to').hi;
   if (lo !== undefined && hi !== undefined && lo >= hi) {
@@ -99,8 +93,7 @@ export function requestedEnds(pipeline: Pipeline, { ruler }: Layout, { from, to 
       pipeline.window.range?.kind === 'id'
         ? 'ids, like --from 0 --to 99999'
         : 'dates, like --from 2025-01-01 --to 2025-01-31';
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       `from ${names([from!])} is after to ${names([to!])}; give the earlier one first. Both are included and are ${form}`,
     );
   }
@@ -108,12 +101,9 @@ export function requestedEnds(pipeline: Pipeline, { ruler }: Layout, { from, to 
 }
 
 /** From `window.start` up to now or to the highest id, as far as the config tells. Call it inside a transaction. */
-export async function configuredEnds(
-  db: Connection,
-  { window: { range } }: Pipeline,
-  { grid, ruler }: Layout,
-  asOf: number,
-): Promise<Partial<Span>> {
+export async function configuredEnds({ db, pipeline, layout, asOf }: Placed): Promise<Partial<Span>> {
+  const { range } = pipeline.window;
+  const { grid, ruler } = layout;
   if (!range) return {};
   if (range.kind === 'time') {
     return {
@@ -125,31 +115,22 @@ export async function configuredEnds(
     return { lo: range.start, hi: range.end === undefined ? undefined : range.end + 1n };
   const [end = null, ...more] = await queryValues(db, range.end.sql, 'window.end.sql');
   if (more.length > 0 || (end !== null && !/^-?\d+$/.test(end))) {
-    throw new BackfillError(
-      'bad_config',
-      'window.end.sql must return one whole number, like select max(id) from orders',
-    );
+    throw badConfig('window.end.sql must return one whole number, like select max(id) from orders');
   }
   return { lo: range.start, hi: end === null ? range.start : BigInt(end) + 1n };
 }
 
 /** The keys to load, each in the spelling of the key column's type. Call it inside a transaction. */
-export async function keysOf(
-  db: Connection,
-  { name, window: { by }, mode }: Pipeline,
-  layout: Layout,
-  wanted?: string[],
-): Promise<string[] | null> {
+export async function keysOf({ db, pipeline, layout }: Placed, wanted?: string[]): Promise<string[] | null> {
+  const { name, window, mode } = pipeline;
+  const { by } = window;
   if (!by) {
-    if (wanted) throw new BackfillError('bad_input', `${name} has no key windows; leave out keys`);
+    if (wanted) throw badInput(`${name} has no key windows; leave out keys`);
     return null;
   }
   const listed = Array.isArray(by.keys) ? by.keys : (await queryValues(db, by.keys.sql, 'keys.sql')).sort();
   if (listed.includes(null))
-    throw new BackfillError(
-      'bad_config',
-      'keys.sql returned a NULL, which cannot name a window; filter it out',
-    );
+    throw badConfig('keys.sql returned a NULL, which cannot name a window; filter it out');
   const known = await canonical(db, listed as string[], layout.keyType);
   if (mode.removes) await refuseTwinKeys(db, known, layout);
   if (!wanted) return known;
@@ -159,7 +140,7 @@ export async function keysOf(
   const unknown = keys.find((key) => !all.has(key));
   if (unknown === undefined) return keys;
   const hint = suggestion(unknown, known) || "; add it to the window's keys";
-  throw new BackfillError('bad_input', `${names([unknown])} is not one of the keys of ${name}${hint}`);
+  throw badInput(`${names([unknown])} is not one of the keys of ${name}${hint}`);
 }
 
 async function canonical(db: Connection, keys: string[], type: string | null): Promise<string[]> {
@@ -171,8 +152,7 @@ async function canonical(db: Connection, keys: string[], type: string | null): P
     return [...new Set(rows.map(({ key }) => key))];
   } catch (error) {
     if (!sqlState(error).startsWith('22')) throw error;
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       `a key is no value of the key column's type, ${type}: ${(error as BackfillError).detail}; correct the key`,
     );
   }

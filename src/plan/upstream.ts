@@ -36,7 +36,7 @@ export async function upstreamsOf(db: Connection, project: Project, reader: Pipe
 /** The windows of an upstream pipeline whose last attempt failed. */
 export async function failuresOf(db: Connection, { pipeline, table, grid }: Upstream): Promise<Touch[]> {
   if (!pipeline || !grid) return [];
-  const states = await readStates(db, table.root, pipeline.name, 'failed');
+  const states = await readStates(db, { root: table.root, pipeline: pipeline.name }, 'failed');
   return states.map(({ label, key, span }) => ({
     label: `${pipeline.name} ${label}`,
     key,

@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { schemaMismatch } from '../errors';
 import { names } from '../text';
 import { formatWall } from '../windows/calendar';
 import type { Axis, Grid, Window } from '../windows/window';
@@ -25,16 +25,10 @@ export function timeAxisOf(column: Column, withinDay: boolean): 'instant' | 'wal
   const axis = axisOf(column);
   const subject = `the window column ${names([column.name])} is of type ${column.type}`;
   if (axis !== 'instant' && axis !== 'wall') {
-    throw new BackfillError(
-      'schema_mismatch',
-      `${subject}; time windows need a date, timestamp or timestamptz`,
-    );
+    throw schemaMismatch(`${subject}; time windows need a date, timestamp or timestamptz`);
   }
   if (withinDay && column.typeName === 'date') {
-    throw new BackfillError(
-      'schema_mismatch',
-      `${subject}; use windows of a day or more, or a timestamp column`,
-    );
+    throw schemaMismatch(`${subject}; use windows of a day or more, or a timestamp column`);
   }
   return axis;
 }

@@ -63,6 +63,11 @@ export class Connection {
     return (await this.rows<Row>(sql, values))[0]!;
   }
 
+  /** How many rows there are `from` a table or a join, with its WHERE. */
+  async count(from: string): Promise<number> {
+    return (await this.row<{ amount: number }>(`select count(*)::float8 as amount from ${from}`)).amount;
+  }
+
   /** Returns the number of rows affected. */
   async execute(sql: string, values?: unknown[]): Promise<number> {
     return (await this.result(sql, values)).rowCount ?? 0;

@@ -1,5 +1,5 @@
 import { Client, Pool, type PoolConfig } from 'pg';
-import { BackfillError, messageOf } from '../errors';
+import { BackfillError, badConfig, messageOf } from '../errors';
 import { Connection } from './connection';
 import { fromDriver, sqlState } from './errors';
 
@@ -64,8 +64,7 @@ export class Database {
       pool.on('error', () => undefined);
       return new Database(pool, true);
     } catch (error) {
-      throw new BackfillError(
-        'bad_config',
+      throw badConfig(
         `the database URL is not valid (${messageOf(error)}); write postgres://user:password@host:5432/database, with special characters percent-encoded`,
       );
     }

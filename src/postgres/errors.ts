@@ -1,5 +1,5 @@
 import type { DatabaseError } from 'pg';
-import { BackfillError, messageOf } from '../errors';
+import { BackfillError, messageOf, unreachable } from '../errors';
 
 export const LOCK_NOT_AVAILABLE = '55P03';
 export const DEADLOCK = '40P01';
@@ -34,22 +34,19 @@ export function fromDriver(cause: unknown, database: string): BackfillError {
   const state = error?.code ?? '';
   if (state === READ_ONLY) {
     // As `unreachable`, its connection is dropped: after a failover a new one leads to the new primary.
-    return new BackfillError(
-      'unreachable',
+    return unreachable(
       `the database ${database} is read-only just now (SQLSTATE ${state}); wait for its failover to end, or connect to the primary`,
       { cause, retryable: true },
     );
   }
   if (!error && UNTRUSTED.test(String((cause as NodeJS.ErrnoException | undefined)?.code))) {
-    return new BackfillError(
-      'unreachable',
+    return unreachable(
       `cannot trust the certificate of the database ${database}: ${messageOf(cause)}; unlike psql, sslmode=require checks it here, so add sslrootcert=FILE with the server's CA to the URL, or write sslmode=no-verify to encrypt without the check`,
       { cause },
     );
   }
   if (!error || SERVER_AWAY.test(state) || TURNED_AWAY.test(state)) {
-    return new BackfillError(
-      'unreachable',
+    return unreachable(
       `cannot reach the database ${database}: ${messageOf(cause)}; check that it is up and that its address and credentials are right`,
       { cause, retryable: !TURNED_AWAY.test(state) },
     );

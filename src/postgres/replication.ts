@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { badConfig } from '../errors';
 import type { Connection } from './connection';
 
 /** How far the slowest connected standby or subscriber is behind, in milliseconds. */
@@ -11,8 +11,7 @@ export async function replicationLag(db: Connection): Promise<number> {
      from pg_stat_replication`,
   );
   if (!hidden) return lag;
-  throw new BackfillError(
-    'bad_config',
+  throw badConfig(
     'throttle.maxReplicationLag cannot see how far the standbys are behind; grant pg_read_all_stats to this role',
   );
 }

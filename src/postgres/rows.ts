@@ -71,11 +71,8 @@ export async function sampleRows(db: Connection, query: string): Promise<string>
   return rows.map(({ line }) => line).join('\n');
 }
 
-export async function countRows(db: Connection, table: string, scope: Scope): Promise<number> {
-  const { amount } = await db.row<{ amount: number }>(
-    `select count(*)::float8 as amount from ${table} t where ${scope('t')}`,
-  );
-  return amount;
+export function countRows(db: Connection, table: string, scope: Scope): Promise<number> {
+  return db.count(`${table} t where ${scope('t')}`);
 }
 
 /** Identifies a set of rows, in any order. Ledgers store it, so its recipe must never change. */
@@ -129,4 +126,9 @@ export function versionText(alias: string, columns: readonly Column[], key: read
 /** Identifies a key by the table's own row, whose spelling no merge changes. Ledgers store it. */
 export function storedKeyHash(alias: string, key: readonly Column[]): string {
   return `substr(sha256(convert_to(${rowText(alias, key)}, 'UTF8')), 1, 16)`;
+}
+
+/** Text as a value that compares as those of the column do. */
+export function asValueOf({ castType, collation }: Column, text: string): string {
+  return `${text}::${castType} ${collation ? `collate ${collation}` : ''}`;
 }

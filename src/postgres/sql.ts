@@ -1,5 +1,5 @@
 import { escapeIdentifier, escapeLiteral } from 'pg';
-import { BackfillError } from '../errors';
+import { badInput } from '../errors';
 
 /** The one place that quotes identifiers. Several parts make a qualified name. */
 export function identifier(...parts: string[]): string {
@@ -8,8 +8,7 @@ export function identifier(...parts: string[]): string {
 
 /** A value as SQL text, for the places that take no bound parameter: DDL, COPY and statement batches. */
 export function literal(value: string | null): string {
-  if (value?.includes('\0'))
-    throw new BackfillError('bad_input', 'PostgreSQL cannot hold the character U+0000; remove it');
+  if (value?.includes('\0')) throw badInput('PostgreSQL cannot hold the character U+0000; remove it');
   return value === null ? 'null' : escapeLiteral(value);
 }
 

@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { badConfig, schemaMismatch } from '../errors';
 import { names, suggestion } from '../text';
 import type { Connection } from './connection';
 import { sqlState } from './errors';
@@ -49,18 +49,14 @@ export async function findTable(db: Connection, name: string): Promise<Table | u
   type Found = Omit<Table, 'sql' | 'partitioned'> & { schema: string; relation: string; kind: string };
   const [found] = await db.rows<Found>(TABLE, [name]).catch((error: unknown) => {
     if (!INVALID_NAME.test(sqlState(error))) throw error;
-    throw new BackfillError(
-      'bad_config',
+    throw badConfig(
       `${names([name])} is not a table's name; write it as in SQL, like analytics."Daily Revenue"`,
     );
   });
   if (!found) return undefined;
   const { schema, relation, kind, ...table } = found;
   if (kind !== 'r' && kind !== 'p') {
-    throw new BackfillError(
-      'schema_mismatch',
-      `${table.name} is a view or some other object; name a plain or partitioned table`,
-    );
+    throw schemaMismatch(`${table.name} is a view or some other object; name a plain or partitioned table`);
   }
   return { ...table, sql: identifier(schema, relation), partitioned: kind === 'p' };
 }
@@ -68,10 +64,7 @@ export async function findTable(db: Connection, name: string): Promise<Table | u
 export async function requireTable(db: Connection, name: string): Promise<Table> {
   const table = await findTable(db, name);
   if (table) return table;
-  throw new BackfillError(
-    'schema_mismatch',
-    `there is no table ${name} in ${db.name}; create it, or correct the name`,
-  );
+  throw schemaMismatch(`there is no table ${name} in ${db.name}; create it, or correct the name`);
 }
 
 /** `role` says which setting named the column. */
@@ -84,10 +77,7 @@ export function requireColumn<C extends { name: string }>(
   if (column) return column;
   const known = table.columns.map((candidate) => candidate.name);
   const hint = suggestion(name, known) || `; its columns are ${names(known)}`;
-  throw new BackfillError(
-    'schema_mismatch',
-    `${role} names the column ${names([name])}, which ${table.name} does not have${hint}`,
-  );
+  throw schemaMismatch(`${role} names the column ${names([name])}, which ${table.name} does not have${hint}`);
 }
 
 /** Whether any of the tables `oids` is this one, a partition of it, or has it as a partition. */

@@ -55,10 +55,8 @@ export function strayAdvice({ subject }: Audit): Advice {
   return { rule: { keepLatest: latestColumnOf(subject).name }, windows: [] };
 }
 
-async function guessLoadColumn(
-  db: Connection,
-  { table, key, column }: SubjectRequest,
-): Promise<string | undefined> {
+async function guessLoadColumn(db: Connection, request: SubjectRequest): Promise<string | undefined> {
+  const { table, key, column } = request;
   const { columns } = await requireTable(db, table);
   return columns.find(({ name }) => LOAD_COLUMN.test(name) && !key.includes(name) && name !== column)?.name;
 }
@@ -137,10 +135,8 @@ export interface LoadCount {
 const MAX_LOADS = 20;
 
 /** By place, and for each with the load that was written first in front. Call it inside `inspect`. */
-async function countLoads(
-  subject: Subject,
-  { places, doubled }: Census,
-): Promise<Map<string | null, LoadCount[]>> {
+async function countLoads(subject: Subject, census: Census): Promise<Map<string | null, LoadCount[]>> {
+  const { places, doubled } = census;
   const { db, table, slicing, identity, loadColumn } = subject;
   if (doubled.length === 0) return new Map();
   const load = loadColumn ? `${field('t', loadColumn)}::text` : 'null::text';

@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { schemaMismatch } from '../errors';
 import { contended } from '../ledger/fence';
 import { NO_CHANGE, type Publication, type Slot } from '../ledger/receipts';
 import type { RecordedFailure } from '../ledger/summary';
@@ -79,10 +79,8 @@ export async function planRepair(db: Connection, request: RepairRequest): Promis
 }
 
 /** Each window is judged afresh in its own transaction, so the counts may differ from the plan's. */
-export async function applyRepair(
-  { subject, request, windows }: RepairPlan,
-  onStart: (runId: string) => void,
-): Promise<Repair> {
+export async function applyRepair(plan: RepairPlan, onStart: (runId: string) => void): Promise<Repair> {
+  const { subject, request, windows } = plan;
   if (windows.length === 0) return { runId: null, windows: [], failures: [] };
   const { db, table, slicing } = subject;
   const operation = await Operation.open(db, { kind: 'repair', subject: table.name, input: request });
@@ -146,8 +144,7 @@ async function warningsOf(
 async function refuseInheritance(db: Connection, table: Table): Promise<void> {
   if (table.partitioned || !(await db.execute('select from pg_inherits where inhparent = $1', [table.oid])))
     return;
-  throw new BackfillError(
-    'schema_mismatch',
+  throw schemaMismatch(
     `other tables inherit from ${table.name}, and an undo could not return their rows to them; repair each of those tables`,
   );
 }
@@ -194,11 +191,8 @@ async function removeSurplus(subject: Subject, rule: Rule, slot: Slot): Promise<
     stamp: null,
   };
   const undo = new UndoLog(slot, storedColumns(current));
-  const change = await applyChanges(write, await decideChanges(write, doomed), {
-    region: scope,
-    undo,
-    repeatable: null,
-  });
+  const changes = await decideChanges(write, doomed);
+  const change = await applyChanges({ ...write, changes, region: scope }, { undo, repeatable: null });
   const after = await countKeys(subject, scope('t'));
   if (after.keys < before.keys)
     throw contended(`rows of ${table.name} kept changing, or a trigger changed which were removed`);

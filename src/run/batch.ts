@@ -1,7 +1,7 @@
 import { hasLogic } from '../config/fingerprint';
 import { findPipeline } from '../config/project';
 import type { Pipeline } from '../config/schema';
-import { BackfillError, messageOf, ThrownBySource } from '../errors';
+import { BackfillError, messageOf, schemaMismatch, ThrownBySource } from '../errors';
 import {
   receiptOf,
   recordFailure,
@@ -148,8 +148,7 @@ export class Batch {
         })));
         const { job } = target;
         if (job.table.oid !== step.target || job.grid.id !== step.grid.id) {
-          throw new BackfillError(
-            'schema_mismatch',
+          throw schemaMismatch(
             `${job.table.name} was replaced or altered after this run began; start a new run`,
           );
         }
@@ -211,12 +210,8 @@ export interface Observer {
 }
 
 /** Consecutive windows of a step's plan. */
-function readSlots(
-  { database }: RunContext,
-  ref: StepRef,
-  from: number,
-  count: number,
-): Promise<PlannedSlot[]> {
+function readSlots(context: RunContext, ref: StepRef, from: number, count: number): Promise<PlannedSlot[]> {
+  const { database } = context;
   return database.use(async (db) => {
     const step = await requireStep(db, ref);
     return (await readPlan(db, step, from, count)).map((window, index) => ({

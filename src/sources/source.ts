@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { BackfillError, schemaMismatch } from '../errors';
 import type { Connection } from '../postgres/connection';
 import type { Column, Table } from '../postgres/table';
 import { names, suggestion } from '../text';
@@ -116,7 +116,7 @@ export function columnFor({ table, columns }: Pick<FillRequest, 'table' | 'colum
           columns.map((known) => known.name),
         ) || '; add it to the table, or remove it from the source'
       }`;
-  throw new BackfillError('schema_mismatch', `the source has the column ${names([name])}, ${problem}`);
+  throw schemaMismatch(`the source has the column ${names([name])}, ${problem}`);
 }
 
 /** Throws for what cannot be pinned, unless it is `allowed`. Returns the warnings. */

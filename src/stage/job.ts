@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { timeZoneOf } from '../config/project';
 import type { Pipeline } from '../config/schema';
-import { BackfillError } from '../errors';
+import { badConfig, schemaMismatch } from '../errors';
+import type { Owner } from '../ledger/states';
 import { axisOf, timeAxisOf, windowScope } from '../postgres/bounds';
 import type { Connection } from '../postgres/connection';
-import { hasSpellings, type Scope } from '../postgres/rows';
+import { asValueOf, hasSpellings, type Scope } from '../postgres/rows';
 import { requireColumn, storedColumns, type Column, type Table } from '../postgres/table';
 import { openSource } from '../sources';
 import type { Reading, Source } from '../sources/source';
@@ -19,6 +20,7 @@ export interface Job extends Layout {
   pipeline: Pipeline;
   source: Source;
   table: Table;
+  owner: Owner;
   /** The columns that a source may supply. */
   writable: Column[];
   key: Column[] | '*' | null;
@@ -43,8 +45,7 @@ export function jobOf(pipeline: Pipeline, table: Table): Job {
     name === undefined ? null : requireColumn(table, name, role);
   const loadIdColumn = column(target.loadIdColumn, 'target.loadIdColumn');
   if (loadIdColumn && loadIdColumn.category !== 'S' && loadIdColumn.typeName !== 'uuid') {
-    throw new BackfillError(
-      'schema_mismatch',
+    throw schemaMismatch(
       `target.loadIdColumn ${names([loadIdColumn.name])} is of type ${loadIdColumn.type}; name a text column`,
     );
   }
@@ -54,8 +55,7 @@ export function jobOf(pipeline: Pipeline, table: Table): Job {
     ({ name, generated }) => generated && [...needed, ...[target.key].flat()].includes(name),
   );
   if (generated) {
-    throw new BackfillError(
-      'schema_mismatch',
+    throw schemaMismatch(
       `${table.name} generates ${names([generated.name])}, so it has no value until a row is written; use the columns that it is computed from for the window and the key`,
     );
   }
@@ -66,6 +66,7 @@ export function jobOf(pipeline: Pipeline, table: Table): Job {
     source: openSource(pipeline),
     table,
 
+    owner: { root: table.root, pipeline: pipeline.name },
     writable: storedColumns(table).filter((candidate) => candidate !== loadIdColumn),
     key:
       target.key === '*'
@@ -141,8 +142,7 @@ export function layoutOf(pipeline: Pipeline, table: Table | undefined): Layout {
   if (!range) return layout(null, null, 'text', null);
   if (range.kind === 'id') {
     if (column && axisOf(column) !== 'id') {
-      throw new BackfillError(
-        'schema_mismatch',
+      throw schemaMismatch(
         `the window column ${names([column.name])} is of type ${column.type}; id ranges need an integer column`,
       );
     }
@@ -160,21 +160,17 @@ export function layoutOf(pipeline: Pipeline, table: Table | undefined): Layout {
 }
 
 /** Two spellings of one key would be two windows over the same rows, and each would wipe the other's. */
-export async function refuseTwinKeys(
-  db: Connection,
-  keys: string[],
-  { keyColumn: column }: Layout,
-): Promise<void> {
+export async function refuseTwinKeys(db: Connection, keys: string[], layout: Layout): Promise<void> {
+  const { keyColumn: column } = layout;
   if (!column || !hasSpellings(column)) return;
 
   const [twins] = await db.rows<{ keys: string[] }>(
     `select json_agg(key) as keys from unnest($1::text[]) key
-     group by key::${column.castType} ${column.collation ? `collate ${column.collation}` : ''} having count(*) > 1 limit 1`,
+     group by ${asValueOf(column, 'key')} having count(*) > 1 limit 1`,
     [keys],
   );
   if (!twins) return;
-  throw new BackfillError(
-    'bad_config',
+  throw badConfig(
     `the keys ${names(twins.keys)} are one value in the column ${names([column.name])} of type ${column.type}, so each window would remove the other's rows; list only one of them, and have the source match all its spellings`,
   );
 }

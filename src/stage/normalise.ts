@@ -82,9 +82,7 @@ async function refuseNulls({ db }: Work, stage: Stage, key: Column[], hasNull: s
 async function refuseConflicts({ db }: Work, stage: Stage, key: Column[]): Promise<void> {
   const keys = key.map((column) => keyValue('s', column)).join(', ');
   const conflicts = `select ${keys} from ${stage.sql} s group by ${keys} having count(distinct ${rowText('s', stage.columns)}) > 1`;
-  const { amount } = await db.row<{ amount: number }>(
-    `select count(*)::float8 as amount from (${conflicts}) conflicts`,
-  );
+  const amount = await db.count(`(${conflicts}) conflicts`);
   if (amount === 0) return;
   const rows = `select ${columnList(stage.columns, 's')} from ${stage.sql} s where (${keys}) in (${conflicts}) order by ${keys}`;
   throw new BackfillError(

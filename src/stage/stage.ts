@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { schemaMismatch } from '../errors';
 import type { Precedent } from '../ledger/states';
 import type { Connection } from '../postgres/connection';
 import { columnList, columnNames, sampleRows } from '../postgres/rows';
@@ -104,8 +104,7 @@ function requireColumns(work: Work, supplied: readonly string[], precedent: Prec
   ];
   for (const [columns, why] of needs) {
     const missing = columns.find((name) => name && !supplied.includes(name));
-    if (missing)
-      throw new BackfillError('schema_mismatch', `the source lacks the column ${names([missing])}, ${why}`);
+    if (missing) throw schemaMismatch(`the source lacks the column ${names([missing])}, ${why}`);
   }
 }
 
@@ -121,9 +120,9 @@ export async function findOffenders(
   stage: StagedRows,
   condition: string,
 ): Promise<Offenders | undefined> {
-  const from = `from ${stage.sql} s where ${condition}`;
-  const { amount } = await db.row<{ amount: number }>(`select count(*)::float8 as amount ${from}`);
+  const from = ` ${stage.sql} s where ${condition}`;
+  const amount = await db.count(from);
   return amount === 0
     ? undefined
-    : { amount, detail: await sampleRows(db, `select ${columnList(stage.columns, 's')} ${from}`) };
+    : { amount, detail: await sampleRows(db, `select ${columnList(stage.columns, 's')} from ${from}`) };
 }

@@ -8,7 +8,7 @@ import {
   type WorkflowHandle,
 } from '@temporalio/client';
 import { taskQueueFromEnvironment } from '../config/run-input';
-import { BackfillError, messageOf } from '../errors';
+import { BackfillError, badInput, messageOf } from '../errors';
 import { newRunId } from '../ledger/runs';
 import {
   emptySummary,
@@ -91,8 +91,7 @@ export async function startRun(
   // A live workflow with this id was attached to, and may be one of the application's own.
   const type = options.id === undefined ? WORKFLOW_TYPE : (await handle.describe()).type;
   if (type !== WORKFLOW_TYPE) {
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       `${names([handle.workflowId])} is a live workflow of type ${type}, not a backfill; choose another id`,
     );
   }
@@ -162,8 +161,7 @@ export class BackfillRun {
   async setConcurrency(concurrency: number): Promise<void> {
     // A signal has no answer, so the workflow could only ignore a bad value.
     if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY) {
-      throw new BackfillError(
-        'bad_input',
+      throw badInput(
         `a concurrency of ${concurrency} is not possible; give a whole number from 1 to ${MAX_CONCURRENCY}`,
       );
     }
@@ -220,8 +218,7 @@ export class BackfillRun {
   private known<T>(call: Promise<T>): Promise<T> {
     return call.catch((error: unknown) => {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
-      throw new BackfillError(
-        'bad_input',
+      throw badInput(
         `there is no live run ${names([this.runId])}; check the id, and the Temporal address and namespace`,
       );
     });

@@ -1,5 +1,5 @@
 import { Client, Connection, isGrpcServiceError, type DataConverter } from '@temporalio/client';
-import { BackfillError, messageOf } from '../errors';
+import { BackfillError, badConfig, messageOf } from '../errors';
 import { temporalUnreachable, type TemporalSettings } from './settings';
 
 const CONNECT_TIMEOUT = '5 seconds';
@@ -19,8 +19,7 @@ export async function connectClient(
   try {
     return new Client({ connection: connected, namespace, dataConverter });
   } catch (error) {
-    throw new BackfillError(
-      'bad_config',
+    throw badConfig(
       `cannot load the config's dataConverter: ${messageOf(error).split('\n')[0]}; name JavaScript files that export payloadConverter and failureConverter`,
     );
   }

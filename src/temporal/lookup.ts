@@ -1,5 +1,5 @@
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import { BackfillError } from '../errors';
+import { badInput, type BackfillError } from '../errors';
 import { WORKFLOW_TYPE } from '../protocol';
 import { names } from '../text';
 
@@ -16,10 +16,7 @@ export async function describeWorkflow(
       error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error as Error),
     );
   if (found && found.type !== WORKFLOW_TYPE) {
-    throw new BackfillError(
-      'bad_input',
-      `${names([runId])} is a workflow of type ${found.type}, not a backfill; check the id`,
-    );
+    throw badInput(`${names([runId])} is a workflow of type ${found.type}, not a backfill; check the id`);
   }
   return found;
 }
@@ -31,10 +28,7 @@ export async function requireWorkflow(client: Client, runId: string): Promise<Wo
 }
 
 export function noSuchRun(runId: string): BackfillError {
-  return new BackfillError(
-    'bad_input',
-    `there is no run ${names([runId])}; backfill history PIPELINE lists the ids`,
-  );
+  return badInput(`there is no run ${names([runId])}; backfill history PIPELINE lists the ids`);
 }
 
 export function isLive(workflow: WorkflowExecutionDescription): boolean {

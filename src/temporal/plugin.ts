@@ -4,7 +4,7 @@ import { createActivities } from '../activities';
 import type { BackfillConfig } from '../config/config';
 import { parseConfig } from '../config/project';
 import type { Project } from '../config/schema';
-import { BackfillError } from '../errors';
+import { badConfig } from '../errors';
 import { Database, databaseFromEnvironment } from '../postgres/database';
 
 export interface BackfillPluginOptions {
@@ -64,9 +64,6 @@ export class BackfillPlugin implements WorkerPlugin {
   private openDatabase(): Database {
     const database = this.options.pool ? new Database(this.options.pool) : databaseFromEnvironment();
     if (database) return database;
-    throw new BackfillError(
-      'bad_config',
-      'no database is configured; pass { pool } to BackfillPlugin, or set DATABASE_URL',
-    );
+    throw badConfig('no database is configured; pass { pool } to BackfillPlugin, or set DATABASE_URL');
   }
 }

@@ -12,7 +12,7 @@ import {
 import { parseCron, type CronRange } from '../config/cron';
 import { timeZoneOf } from '../config/project';
 import type { Pipeline, Project } from '../config/schema';
-import { BackfillError } from '../errors';
+import { badConfig } from '../errors';
 import { WORKFLOW_TYPE } from '../protocol';
 import { names } from '../text';
 import { properZoneName } from '../windows/zone';
@@ -87,8 +87,7 @@ function decide(
   if (!wanted) return own ? 'deleted' : synced ? 'kept' : undefined;
   if (own) return maker === owner && essence(found) === essence(wanted) ? 'unchanged' : 'updated';
   if (synced && essence(found) === essence(wanted)) return 'kept';
-  throw new BackfillError(
-    'bad_config',
+  throw badConfig(
     synced
       ? `the schedule ${names([found.scheduleId])} belongs to the config ${maker}, and this is ${owner}; give each project its own BACKFILL_TASK_QUEUE, or add --adopt if the config has moved`
       : `the schedule ${names([found.scheduleId])} exists, and no sync made it; delete it, or rename the pipeline`,
@@ -129,11 +128,8 @@ function idOf(taskQueue: string, pipeline: string): string {
   return `${taskQueue}:${pipeline}`;
 }
 
-function scheduleOf(
-  pipeline: string,
-  spec: ScheduleSpec,
-  { taskQueue, owner }: SyncOptions,
-): ScheduleOptions {
+function scheduleOf(pipeline: string, spec: ScheduleSpec, options: SyncOptions): ScheduleOptions {
+  const { taskQueue, owner } = options;
   const scheduleId = idOf(taskQueue, pipeline);
   return {
     scheduleId,

@@ -1,6 +1,6 @@
 import type { ConnectionOptions } from '@temporalio/client';
 import { loadClientConfigProfile, toClientOptions } from '@temporalio/envconfig';
-import { BackfillError, messageOf } from '../errors';
+import { badConfig, messageOf, unreachable, type BackfillError } from '../errors';
 
 /** How to reach a Temporal namespace. */
 export interface TemporalSettings {
@@ -24,16 +24,14 @@ export function configuredTemporal(): TemporalSettings | undefined {
       namespace,
     };
   } catch (error) {
-    throw new BackfillError(
-      'bad_config',
+    throw badConfig(
       `Temporal's settings are not valid: ${messageOf(error)}; check the TEMPORAL_* variables and the profile`,
     );
   }
 }
 
 export function temporalUnreachable(address: string, error: unknown): BackfillError {
-  return new BackfillError(
-    'unreachable',
+  return unreachable(
     `cannot reach Temporal at ${address}: ${messageOf(error)}; check that it is up, and TEMPORAL_ADDRESS, the namespace and the credentials`,
   );
 }

@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { badInput } from '../errors';
 import { names } from '../text';
 import {
   isWithinDay,
@@ -64,10 +64,7 @@ export class TimeRuler implements Ruler {
   private parse(text: string, name: string): Period {
     const period = parsePeriod(text);
     if (period) return period;
-    throw new BackfillError(
-      'bad_input',
-      `${name} ${names([text])} is not a date; write it like ${PERIOD_FORMS}`,
-    );
+    throw badInput(`${name} ${names([text])} is not a date; write it like ${PERIOD_FORMS}`);
   }
 
   private wallOf({ lo, offset }: Period): number {
@@ -136,9 +133,6 @@ export class IdRuler implements Ruler {
 
   period(text: string, name: string): Span {
     if (/^-?\d+$/.test(text)) return point(BigInt(text));
-    throw new BackfillError(
-      'bad_input',
-      `${name} ${names([text])} is not an id; write a whole number, like 200000`,
-    );
+    throw badInput(`${name} ${names([text])} is not an id; write a whole number, like 200000`);
   }
 }

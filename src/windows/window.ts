@@ -1,4 +1,4 @@
-import { BackfillError } from '../errors';
+import { badInput } from '../errors';
 import { count } from '../text';
 
 /**
@@ -58,8 +58,7 @@ const MAX_WINDOWS = 1_000_000;
 /** Returns `amount`, unless it is more windows than a run can plan. */
 export function limitWindows(amount: number): number {
   if (amount <= MAX_WINDOWS) return amount;
-  throw new BackfillError(
-    'bad_input',
+  throw badInput(
     `that is about ${count(amount, 'window')}, and a run takes at most ${count(MAX_WINDOWS, 'window')}; narrow the range with --from and --to, or use larger windows`,
   );
 }

@@ -35,6 +35,13 @@ describe.each(['', 'on delete cascade', 'on delete set null', 'on delete restric
     test.each(KEYED.slice(0, 2))('may lead to a new row: %j', (target) =>
       loadsAndUndoes(target, boss, '(1, null)', '(1, 2), (2, null)'),
     );
+    test('may lead to a new row under a rule', () =>
+      loadsAndUndoes(
+        {},
+        `${boss}); create rule heard as on update to dst do also (notify changed`,
+        '(1, null)',
+        '(1, 2), (2, null)',
+      ));
     test('may leave a row that goes', () => loadsAndUndoes({}, boss, '(1, 2), (2, null)', '(1, null)'));
     test('may be traded, and be unique', () =>
       loadsAndUndoes(

@@ -141,3 +141,19 @@ test("a trigger's changes to other rows of the window are undone with the load",
   await t.undoAll((await t.load(copying({ mode: 'append' }))).runId);
   expect(await t.dump('dst')).toEqual(before);
 });
+
+test('a trigger that stamps only some rows does not hide a correction of another', async () => {
+  await t.sql(
+    `insert into src values ('2025-01-01', 2); ${trigger('fill', 'before insert or update', 'new.at = coalesce(new.at, now())')}`,
+  );
+  await t.load(copying({ key: ['id'] }));
+  await t.sql(`update src set at = '2021-01-01Z' where id = 1`);
+  expect((await t.load(copying({ key: ['id'] }))).windows.written).toBe(1);
+  expect(await t.value(`select at = '2021-01-01Z' from dst where id = 1`)).toBe(true);
+});
+
+test('an update does not set a key that stays as it is', async () => {
+  await t.sql(`alter table dst alter id type numeric; insert into dst table src; update src set v = 11;
+    ${trigger('immutable', 'before update of id', "raise 'the key is immutable'")}`);
+  await t.undoAll((await t.load(copying({ key: ['id'] }))).runId);
+});

@@ -1,6 +1,6 @@
-import { copyDaily, JAN_1, JAN_1_TO_3, useInProcess } from '../support/backfill';
+import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 
-const t = useInProcess();
+const t = useBackfill();
 
 const byTime = (window, sql = 'select * from src where at >= :start and at < :end') => ({
   name: 'events',

@@ -56,15 +56,19 @@ describe.each([
     ]);
   });
 
-  test('an undone rerun no longer holds the keys that it brought', async () => {
-    await t.sql(`insert into src values ('2025-01-01', 1, 1), ('2025-01-02', 2, 2)`);
-    await t.load(pipeline, days(1, 2));
-    await t.sql(`insert into src values ('2025-01-02', 1, 666)`);
-    await t.undoAll((await t.load(pipeline, days(2))).runId);
-    await t.sql(`update src set v = 5 where v = 1`);
-    await t.load(pipeline, days(1));
-    expect(await t.value('select v from dst where id = 1')).toBe(5);
-  });
+  test.each([1, 2])(
+    'an undone load no longer holds the keys that it brought (loaded before: %i days)',
+    async (loaded) => {
+      await t.sql(`insert into src values ('2025-01-01', 1, 1), ('2025-01-02', 2, 2)`);
+      await t.load(pipeline, days(1, loaded));
+      await t.sql(`insert into src values ('2025-01-02', 1, 666)`);
+      await t.undoAll((await t.load(pipeline, days(2))).runId);
+      await t.sql('delete from src where v = 666; update src set v = 5 where v = 1');
+      await t.load(pipeline, days(2));
+      await t.load(pipeline, days(1));
+      expect(await t.value('select v from dst where id = 1')).toBe(5);
+    },
+  );
 });
 
 test("another pipeline's window that found the undone rows in place is stale", async () => {

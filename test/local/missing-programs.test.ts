@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startLocalPostgres, startLocalTemporal, stopLocalServers } from '../../src/local';
-import { findTemporalProgram } from '../../src/local/temporal-program';
+import { findTemporalProgram } from '../../src/local/temporal';
 
 jest.mock('../../src/local/sdk-download', () => ({
   downloadWithSdk: () => Promise.reject(new Error('no network')),

@@ -36,3 +36,14 @@ test('shorthands, steps and intervals mean what they do elsewhere', () => {
   expect(calendars('5/20 * * * *')[0].minute).toEqual([{ start: 5, end: 59, step: 20 }]);
   expect(parseCron('@every 1h30m', 'schedule')).toEqual({ everyMs: 5_400_000 });
 });
+
+test.each([
+  ['sat-sun', [6, 0]],
+  ['sun-tue', [0, 1, 2]],
+  ['7', [0]],
+  ['0-7', [0, 1, 2, 3, 4, 5, 6]],
+  ['mon-fri/2', [1, 3, 5]],
+  ['*/3', [0, 3, 6]],
+])('the days %s are %j', (days, numbers) =>
+  expect(starts(calendars(`0 3 * * ${days}`)[0].dayOfWeek)).toEqual(numbers),
+);

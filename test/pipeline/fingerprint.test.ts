@@ -1,6 +1,6 @@
 import { createJiti } from 'jiti';
 import ts from 'typescript';
-import { fingerprintOf, hasLogic } from '../../src/config/fingerprint';
+import { expectationOf, fingerprintOf, hasLogic, meetsExpectation } from '../../src/config/fingerprint';
 import { parseConfig } from '../../src/config/project';
 
 const MODULE = `import client from './some-client.js'; import { fetchPage } from './api.js'; import * as all from './all.js';
@@ -39,6 +39,7 @@ test('a function has the same logic however it was compiled', () => {
 test.each([
   ['fetchPage', 'fetchOther'],
   ['SIZE', 'LIMIT'],
+  ['client', 'other'],
   ['all.x', 'all.y'],
   ['1n', '2n'],
   ['/a/g', '/b/g'],
@@ -46,8 +47,11 @@ test.each([
   ['??', '||'],
   ['id as number', 'start'],
 ])('a function in which %s becomes %s has other logic', (from, to) => {
-  for (const compile of COMPILERS)
-    expect(hasLogic(compiled(compile, MODULE.replaceAll(from, to)), fingerprintOf(compiled(compile)))).toBe(
-      false,
-    );
+  for (const compile of COMPILERS) {
+    const [edited, original] = [compiled(compile, MODULE.replaceAll(from, to)), compiled(compile)];
+    expect([
+      hasLogic(edited, fingerprintOf(original)),
+      meetsExpectation(original, expectationOf(edited)),
+    ]).toEqual([false, false]);
+  }
 });

@@ -4,8 +4,7 @@ const { tmpdir } = module.require('node:os');
 const { join } = module.require('node:path');
 const { canEnter, runCommand, serverUser } = module.require('../../dist/local/command.js');
 const { stopDaemon } = module.require('../../dist/local/daemon.js');
-const { startPostgres } = module.require('../../dist/local/postgres.js');
-const { DATABASE, majorVersionOf } = module.require('../../dist/local/postgres-data.js');
+const { DATABASE, majorVersionOf, startPostgres } = module.require('../../dist/local/postgres.js');
 const { obtainPostgresPrograms } = module.require('../../dist/local/postgres-programs.js');
 
 /**

@@ -5,7 +5,7 @@ import { startLocalTemporal } from '../../src/local';
 import { startPostgres } from '../../src/local/postgres';
 import { findPostgresPrograms } from '../../src/local/postgres-programs';
 import { serverUser } from '../../src/local/command';
-import { findTemporalProgram } from '../../src/local/temporal-program';
+import { findTemporalProgram } from '../../src/local/temporal';
 import stopServers, { started } from './stop-servers';
 
 /** Jest's global setup: one PostgreSQL and one Temporal for all test files, named in TEST_* variables. */

@@ -1,5 +1,5 @@
 import { findPipeline } from '../../config/project';
-import { BackfillError } from '../../errors';
+import { badInput } from '../../errors';
 import { readHistory, type ChangedWindow, type PastRun } from '../../inspect/history';
 import { WHOLE_RUN } from '../../protocol';
 import { count, names } from '../../text';
@@ -32,13 +32,12 @@ export const history: Register = (program) => {
 
 async function execute(session: Session, { limit, run }: Options, name: string): Promise<number> {
   const pipeline = findPipeline(await session.project(), name);
-  if (limit < 1 || limit > 1e9)
-    throw new BackfillError('bad_input', '--limit is out of range; give 1 to 1000000000');
+  if (limit < 1 || limit > 1e9) throw badInput('--limit is out of range; give 1 to 1000000000');
   const database = await session.database();
   // One more than is shown tells whether there are older ones.
   const found = await database.use((db) => readHistory(db, pipeline, limit + 1, run));
   if (run !== undefined && found.length === 0)
-    throw new BackfillError('bad_input', `${name} has no run ${names([run])}; leave out --run to list them`);
+    throw badInput(`${name} has no run ${names([run])}; leave out --run to list them`);
   const runs = found.slice(0, limit);
   const more = found.length > limit;
   session.output.result({ pipeline: name, runs, more }, [

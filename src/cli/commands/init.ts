@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { BackfillError, messageOf } from '../../errors';
+import { badInput, messageOf } from '../../errors';
 import { configuredTemporal } from '../../temporal/settings';
 import { perform, type Register } from '../command';
 import { PACKAGE_ROOT } from '../config-file';
@@ -47,18 +47,12 @@ export const init: Register = (program) => {
 
 function execute({ configFile, output }: Session): number {
   if (configFile)
-    throw new BackfillError(
-      'bad_input',
-      `${configFile} exists, and is left as it is; edit it, or run init in another folder`,
-    );
+    throw badInput(`${configFile} exists, and is left as it is; edit it, or run init in another folder`);
   const command = `${invocation()} run example --from 2025-01-01 --to 2025-01-31${configuredTemporal() ? ' --worker' : ''}`;
   try {
     writeFileSync(FILE, TEMPLATE, { flag: 'wx' });
   } catch (error) {
-    throw new BackfillError(
-      'bad_input',
-      `cannot write ${FILE}: ${messageOf(error)}; run init in a folder of your own`,
-    );
+    throw badInput(`cannot write ${FILE}: ${messageOf(error)}; run init in a folder of your own`);
   }
   output.result({ created: [FILE], command }, [
     `Created ${FILE}. To load January into the table backfill_example:`,

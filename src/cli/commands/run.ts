@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { expectationOf } from '../../config/fingerprint';
-import { downstreamOf } from '../../config/project';
+import { downstreamOf, findPipeline } from '../../config/project';
 import { taskQueueFromEnvironment, type RunRequest } from '../../config/run-input';
-import { BackfillError } from '../../errors';
+import { badConfig, badInput } from '../../errors';
 import { planDryRun } from '../../inspect/dry-run';
 import { readDetails, type Details } from '../../inspect/history';
 import { validateRun } from '../../plan/plan';
@@ -58,16 +58,12 @@ export const run: Register = (program) => {
   perform(command, 'backfill run daily_revenue --from 2025-01-01 --to 2025-01-31', execute);
 };
 
-async function execute(
-  session: Session,
-  { id, detach, worker, ...settings }: Options,
-  name: string,
-): Promise<number> {
+async function execute(session: Session, options: Options, name: string): Promise<number> {
+  const { id, detach, worker, ...settings } = options;
   const { output } = session;
   const input = { pipeline: name, ...settings };
   const { request, pipeline } = validateRun(await session.project(), input);
-  if (detach && worker)
-    throw new BackfillError('bad_input', '--detach would end the worker that --worker hosts; choose one');
+  if (detach && worker) throw badInput('--detach would end the worker that --worker hosts; choose one');
   const remote = configuredTemporal() !== undefined;
   // A run that workers elsewhere serve needs no database here.
   const database =
@@ -84,8 +80,7 @@ async function execute(
   if (!hosts && !(await hasWorkers(client, taskQueue))) {
     const problem = `no worker serves the task queue ${taskQueue}`;
     if (!database && !detach)
-      throw new BackfillError(
-        'bad_config',
+      throw badConfig(
         `${problem}, and no database is configured; start backfill worker, or set DATABASE_URL and add --worker`,
       );
     output.note(
@@ -163,10 +158,8 @@ function describeRun(
   ];
 }
 
-function describeStep(
-  { pipeline, windows, rows, strategies, warnings, failures }: RunSummary,
-  details: Details | undefined,
-): string[] {
+function describeStep(summary: RunSummary, details: Details | undefined): string[] {
+  const { pipeline, windows, rows, strategies, warnings, failures } = summary;
   const counts = `${count(windows.total, 'window')} (${describeOutcomes(windows)}), ${count(rows, 'row')}`;
   return [
     ...(windows.total > 0
@@ -204,7 +197,7 @@ const LABELS_SHOWN = 10;
 export async function dryRun(session: Session, database: Database, request: RunRequest): Promise<number> {
   const project = await session.project();
   const { total, warnings, preview } = await database.use((db) =>
-    planDryRun(db, project, request, Date.now()),
+    planDryRun({ db, project, pipeline: findPipeline(project, request.pipeline), asOf: Date.now() }, request),
   );
   const summary: RunSummary = {
     ...emptySummary({ runId: '', loadId: '' }, request.pipeline, total),

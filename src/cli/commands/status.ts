@@ -1,4 +1,4 @@
-import { BackfillError } from '../../errors';
+import { badInput } from '../../errors';
 import {
   readStatuses,
   STATES,
@@ -34,7 +34,7 @@ export const status: Register = (program) => {
 async function execute(session: Session, options: Options, name?: string): Promise<number> {
   const project = await session.project();
   if (name === undefined && Object.keys(options).length > 0)
-    throw new BackfillError('bad_input', '--from, --to and --keys are for one pipeline; name it');
+    throw badInput('--from, --to and --keys are for one pipeline; name it');
   const asked = (name === undefined ? project.pipelines : [{ name }]).map((each) =>
     validateRun(project, { pipeline: each.name, ...options }),
   );
@@ -66,10 +66,8 @@ interface Stretch {
 }
 
 /** `range` is what the status was narrowed by, so that the suggested run loads no more than is shown. */
-export function describeStatus(
-  { pipeline, table, counts, openRuns, windows }: PipelineStatus,
-  range: object = {},
-): string[] {
+export function describeStatus(status: PipelineStatus, range: object = {}): string[] {
+  const { pipeline, table, counts, openRuns, windows } = status;
   const name = shellWord(pipeline);
   const present = STATES.filter((state) => counts[state] > 0);
   const stretches = stretchesOf(windows);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { BackfillError } from '../../errors';
+import { badInput, unreachable } from '../../errors';
 import { WHOLE_RUN, type RunSummary } from '../../protocol';
 import { closeAbandoned } from '../../run/close';
 import type { BackfillRun } from '../../temporal/client';
@@ -66,8 +66,7 @@ export async function cancelRun(session: Session, run: BackfillRun): Promise<Can
   summary ??= await within(AT_MOST_MS);
   if (summary && !summary.failures.some(({ window, code }) => window === WHOLE_RUN && code === 'unreachable'))
     return { summary, confirmed: true };
-  throw new BackfillError(
-    'unreachable',
+  throw unreachable(
     `the cancel was sent, but no worker has confirmed it, and the run is in no database that can be reached from here; start a worker, or set DATABASE_URL to the workers' database and cancel again`,
   );
 }
@@ -91,10 +90,7 @@ function steer(program: Command, signal: 'pause' | 'resume', description: string
     async (session, _options, runId) => {
       const client = await session.client({ start: false });
       if (!isLive(await requireWorkflow(client, runId))) {
-        throw new BackfillError(
-          'bad_input',
-          `run ${names([runId])} has closed; start a new one with backfill run`,
-        );
+        throw badInput(`run ${names([runId])} has closed; start a new one with backfill run`);
       }
       await (await session.backfills()).get(runId)[signal]();
       session.output.result({ runId, status }, [`Run ${runId} is ${status}.`]);

@@ -1,7 +1,7 @@
 import type { LogEntry, LogLevel, Worker } from '@temporalio/worker';
 import { Option } from 'commander';
 import { taskQueueFromEnvironment } from '../../config/run-input';
-import { BackfillError, messageOf } from '../../errors';
+import { badConfig, badInput, messageOf } from '../../errors';
 import { stopLocalServers } from '../../local';
 import { configuredTemporal, temporalUnreachable } from '../../temporal/settings';
 import { interruption, perform, type Register } from '../command';
@@ -33,8 +33,7 @@ async function execute(session: Session, { metrics, logLevel }: Options): Promis
     ...(configuredTemporal() ? [] : ['TEMPORAL_ADDRESS']),
   ];
   if (unset.length > 0) {
-    throw new BackfillError(
-      'bad_config',
+    throw badConfig(
       `a worker never falls back to a local server; set ${unset.join(' and ')}, or use backfill dev`,
     );
   }
@@ -104,10 +103,8 @@ export interface Hosting {
 }
 
 /** A worker for this process. The SDK is loaded only now, because most commands do without it. */
-export async function hostWorker(
-  session: Session,
-  { taskQueue, logLevel, metrics }: Hosting,
-): Promise<Worker> {
+export async function hostWorker(session: Session, hosting: Hosting): Promise<Worker> {
+  const { taskQueue, logLevel, metrics } = hosting;
   const { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime } =
     await import('@temporalio/worker');
   const { createWorker } = await import('../../worker.js');
@@ -127,8 +124,7 @@ export async function hostWorker(
       shutdownSignals: [],
     });
   } catch (error) {
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       `cannot serve metrics at ${metrics}: ${messageOf(error)}; give a free address, like 127.0.0.1:9464`,
     );
   }

@@ -16,10 +16,8 @@ const SAMPLE_LENGTH = 200;
 type Values = (string | null)[];
 
 /** Sums up a query like `Write.pairs`; null if it finds no row. Call it inside a transaction. */
-export async function contrastOf(
-  { db, table, scope, stage }: Sides,
-  query: string,
-): Promise<Contrast | null> {
+export async function contrastOf(sides: Sides, query: string): Promise<Contrast | null> {
+  const { db, table, scope, stage } = sides;
   const { columns } = stage;
   const side = (tid: string, alias: string): string =>
     `case when d.${tid} is not null then ${textArray(alias, columns)} end`;

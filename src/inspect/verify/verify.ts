@@ -81,7 +81,7 @@ async function plan(db: Connection, project: Project, request: VerifyRequest): P
     const warnings = standIn
       ? [`${pipeline.target.table} does not exist; a run would create it`]
       : await feedbackWarnings(db, pipeline, inspection, table);
-    const found = await survey(db, project, pipeline, { table: job.table, layout: job }, asOf);
+    const found = await survey({ db, project, pipeline, asOf }, { table: job.table, layout: job });
     return {
       job,
       standIn,
@@ -114,12 +114,11 @@ export type VerifyRequest = Pick<RunRequest, 'pipeline' | 'from' | 'to' | 'keys'
 async function chooseWindows(
   found: Survey,
   request: VerifyRequest,
-): Promise<{ selection: VerifyReport['selection']; chosen: Chosen[] }> {
+): Promise<Pick<Plan, 'selection' | 'chosen'>> {
   const withStates = async (windows: Window[]): Promise<Chosen[]> =>
     (await statesOf(found, windows)).map((state, index) => ({ window: windows[index]!, state }));
   if (isCatchUp(request)) {
-    const { db, pipeline, layout, tried } = found;
-    const windows = windowsIn(found, tried, await keysOf(db, pipeline, layout, request.keys));
+    const windows = windowsIn(found, found.tried, await keysOf(found, request.keys));
     const chosen = (await withStates(windows)).filter(({ state }) => state.loaded);
     if (chosen.length > 0) return { selection: 'loaded', chosen };
   }
@@ -132,11 +131,8 @@ async function chooseWindows(
  * every window. A run keeps such rows in the ledger's schema; here they wait in temporary tables, on
  * a connection of their own.
  */
-function readingOnce<T>(
-  db: Connection,
-  { source, grid }: Job,
-  work: (fill: Source['fill']) => Promise<T>,
-): Promise<T> {
+function readingOnce<T>(db: Connection, job: Job, work: (fill: Source['fill']) => Promise<T>): Promise<T> {
+  const { source, grid } = job;
   if (!source.share) return work((request) => source.fill(request));
   return db.aside((holder) =>
     transaction(holder, { timeZone: grid.timeZone }, () => work(new HeldInput(source, holder).fill)),

@@ -45,7 +45,7 @@ export class WindowVerifier {
    */
   async verify(db: Connection, { window, state }: Chosen): Promise<WindowFinding> {
     const { job: planned, inspection, hasLedger, standIn } = this.verification;
-    const { pipeline, source, grid } = planned;
+    const { source, grid } = planned;
     // What could not be computed is neither reproducible nor a match.
     const unknown = { computations: null, target: null, causes: [], failure: null };
     const finding: WindowFinding = {
@@ -58,7 +58,7 @@ export class WindowVerifier {
       const { job } = work;
       const stage = await this.compute(
         work,
-        hasLedger ? await readPrecedent(db, job.table.root, pipeline.name, window) : undefined,
+        hasLedger ? await readPrecedent(db, job.owner, window) : undefined,
       );
       const computations = await this.repeat(work, stage, snapshot);
       Object.assign(finding, { computations, reproducible: !computations });
@@ -83,9 +83,7 @@ export class WindowVerifier {
         const { snapshot } = await db.row<{ snapshot: string }>('select pg_export_snapshot() as snapshot');
         const job = (await standIn?.(db)) ?? planned;
         // With any other clock than that of its load, every `now()` outside a time window would be a mismatch.
-        const loadedAt = hasLedger
-          ? await readLoadTime(db, job.table.root, pipeline.name, window.label)
-          : undefined;
+        const loadedAt = hasLedger ? await readLoadTime(db, job.owner, window.label) : undefined;
         const work = workOf(db, job, window, loadedAt ?? this.verification.asOf);
         await (source.freeze?.(readingOf(work), () => examine(work, snapshot)) ?? examine(work, snapshot));
       });
@@ -158,11 +156,8 @@ async function contrastStages(
   });
 }
 
-async function contrastWithTable(
-  work: Work,
-  stage: Stage,
-  { pairs, kept }: Preview,
-): Promise<TargetContrast | null> {
+async function contrastWithTable(work: Work, stage: Stage, preview: Preview): Promise<TargetContrast | null> {
+  const { pairs, kept } = preview;
   if (!pairs) return null;
   if (kept) await work.db.execute(`analyze ${stage.sql}`);
   const contrast = await contrastOf(
@@ -174,10 +169,8 @@ async function contrastWithTable(
 }
 
 /** Why a window that is reproducible differs from the table. */
-function causeOfMismatch(
-  { missing, failure, partial, staleInput, staleLogic }: WindowState,
-  { kept }: TargetContrast,
-): string {
+function causeOfMismatch(state: WindowState, { kept }: TargetContrast): string {
+  const { missing, failure, partial, staleInput, staleLogic } = state;
   if (missing) return 'the pipeline has not loaded this window';
   if (failure) return 'the last attempt to load this window failed';
   if (staleLogic) return "the pipeline's logic changed after this window was loaded";

@@ -1,4 +1,4 @@
-import { BackfillError } from '../../errors';
+import { badInput } from '../../errors';
 import { boundLiteral, isPlaced, NO_WINDOW, positionOf, rowsOf } from '../../postgres/bounds';
 import { field } from '../../postgres/rows';
 import { allOf, identifier } from '../../postgres/sql';
@@ -72,11 +72,8 @@ export async function takeCensus(subject: Subject): Promise<Census> {
  * Sorts by key and time, and looks only at rows that have the key of the row before. That is a
  * duplicate if both lie in one window, and a key in several windows if not: one sort finds both.
  */
-function readRepeats(
-  { db, table, slicing, identity }: Subject,
-  { placeOf, inRange }: Places,
-  hasNullKeys: boolean,
-): Promise<Repeats> {
+function readRepeats(subject: Subject, { placeOf, inRange }: Places, hasNullKeys: boolean): Promise<Repeats> {
+  const { db, table, slicing, identity } = subject;
   const { keyValues, nullKeyContent } = identity;
   const values = [...keyValues, ...(hasNullKeys ? [nullKeyContent] : [])];
   const keys = keyValues.map((_, index) => `v${index}`).join(', ');
@@ -180,12 +177,8 @@ function rangeCondition({ grid, column, range: { lo, hi } }: Slicing): string {
   ]);
 }
 
-async function tally(
-  { db, table, identity }: Subject,
-  inRange: string,
-  group: string,
-  shown = 'c.place',
-): Promise<Tally[]> {
+async function tally(subject: Subject, inRange: string, group: string, shown = 'c.place'): Promise<Tally[]> {
+  const { db, table, identity } = subject;
   const [, counted] = await db.batch([
     // The planner expects a group for each value of the column, and would sort the table to count a few windows.
     'set local enable_sort = off',
@@ -196,8 +189,7 @@ async function tally(
     'set local enable_sort to default',
   ]);
   if (counted!.rows.length <= MAX_GROUPS) return counted!.rows as Tally[];
-  throw new BackfillError(
-    'bad_input',
+  throw badInput(
     `that makes over ${count(MAX_GROUPS, 'window')}; name a coarser --column or --every, or narrow the range`,
   );
 }

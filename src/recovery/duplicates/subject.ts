@@ -1,4 +1,4 @@
-import { BackfillError } from '../../errors';
+import { badInput } from '../../errors';
 import { axisOf, isPlaced, timeAxisOf } from '../../postgres/bounds';
 import type { Connection } from '../../postgres/connection';
 import { field, keyValue, rowText } from '../../postgres/rows';
@@ -70,7 +70,7 @@ export interface Identity {
 /** `bookkeeping` are the columns in which two copies of a row are expected to differ. */
 function identityOf(table: Table, grid: Grid, names: readonly string[], bookkeeping: Column[]): Identity {
   if (names.length === 0 || names.includes(''))
-    throw new BackfillError('bad_input', "--key has an empty name; write it like order_id,line or '*'");
+    throw badInput("--key has an empty name; write it like order_id,line or '*'");
   const described = storedColumns(table).filter((column) => !bookkeeping.includes(column));
   const wholeRow = names.length === 1 && names[0] === '*';
   const key = wholeRow ? described : [...new Set(names)].map((name) => requireColumn(table, name, '--key'));
@@ -171,8 +171,4 @@ function rangeOf(ruler: Ruler | null, { from, to }: SlicingRequest): Partial<Spa
   if (first && last && first.lo >= last.hi)
     throw badInput(`--from ${names([from!])} is after --to ${names([to!])}; give the earlier one first`);
   return { lo: first && widen(ruler, first, 0, 0).lo, hi: last && widen(ruler, last, 0, 0).hi };
-}
-
-function badInput(message: string): BackfillError {
-  return new BackfillError('bad_input', message);
 }

@@ -1,4 +1,4 @@
-import { BackfillError } from '../../errors';
+import { badInput } from '../../errors';
 import { field, rowText } from '../../postgres/rows';
 import { literal } from '../../postgres/sql';
 import { storedColumns } from '../../postgres/table';
@@ -19,16 +19,12 @@ export function validateRule({
   loadColumn,
 }: Rule & { loadColumn?: string }): void {
   if ([dropLoad !== undefined, keepLatest !== undefined, identical].filter(Boolean).length !== 1) {
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       'say which rows to remove with exactly one of --drop-load ID, --keep-latest COLUMN and --identical; backfill audit suggests one',
     );
   }
   if (dropLoad !== undefined && loadColumn === undefined)
-    throw new BackfillError(
-      'bad_input',
-      '--drop-load must know which column holds the load id; add --load-column',
-    );
+    throw badInput('--drop-load must know which column holds the load id; add --load-column');
 }
 
 export function isOfLoad({ loadColumn }: Subject, load: string): string {
@@ -59,8 +55,7 @@ function verdict(subject: Subject, { dropLoad }: Rule, sameKey: string): { doome
   }
   if (!latestColumn) return { doomed: isCopy };
   if (!latestColumn.equals) {
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       `--keep-latest ${names([latestColumn.name])} is of type ${latestColumn.type}, which has no order; name a time or a number`,
     );
   }

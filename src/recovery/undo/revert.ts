@@ -120,7 +120,7 @@ async function rewindLedger(
   const replaced = await restoreState(db, reversal, pipeline);
   if (undo.scope === 'keys')
     await db.execute(
-      new Suppliers(step.root, pipeline, window, key).rewind(`${table.sql} t where ${among('t')}`),
+      new Suppliers({ root: step.root, pipeline }, window, key).rewind(`${table.sql} t where ${among('t')}`),
     );
   return replaced;
 }

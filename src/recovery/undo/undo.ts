@@ -1,4 +1,4 @@
-import { BackfillError } from '../../errors';
+import { BackfillError, badInput } from '../../errors';
 import { hasLedger } from '../../ledger/migrate';
 import { outwaitPrunes, prune } from '../../ledger/prune';
 import {
@@ -69,16 +69,14 @@ export async function undoRun(db: Connection, id: string, options: UndoOptions =
 async function requireClosedRun(db: Connection, id: string, cancel: boolean): Promise<Run> {
   const run = (await hasLedger(db)) ? await findRun(db, id) : undefined;
   if (!run) {
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       `there is no run ${names([id])} in ${db.name}; give the id that a run, a repair or an undo printed, or a load id`,
     );
   }
   if (run.status !== 'running') return run;
   // A repair or an undo that was killed has no one to close it.
   if (run.kind === 'run' && !cancel) {
-    throw new BackfillError(
-      'bad_input',
+    throw badInput(
       `run ${run.runId} is still running, or was terminated; wait for it, or add --cancel to stop it first`,
     );
   }

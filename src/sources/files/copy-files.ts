@@ -122,11 +122,8 @@ async function copySheet(
 }
 
 /** Turns a row into a line of COPY's CSV format. */
-function encoder(
-  file: LandedFile,
-  { columns, separator, unit }: Sheet,
-  spelling: Spelling,
-): (row: Row) => string {
+function encoder(file: LandedFile, sheet: Sheet, spelling: Spelling): (row: Row) => string {
+  const { columns, separator, unit } = sheet;
   const converters = columns.map((column) => spelling.converter(column));
   return ({ line, cells }) => {
     let text = '';

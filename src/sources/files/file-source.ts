@@ -1,6 +1,6 @@
 import expandBraces from 'brace-expansion';
 import type { FileSourceSettings } from '../../config/schema';
-import { BackfillError } from '../../errors';
+import { BackfillError, schemaMismatch } from '../../errors';
 import { windowScope } from '../../postgres/bounds';
 import { countRows, field, sampleRows } from '../../postgres/rows';
 import { count, names } from '../../text';
@@ -138,8 +138,7 @@ export class FileSource implements Source {
       files.length === 1 ? files[0]!.name : `${files[0]!.name} and ${count(files.length - 1, 'other file')}`;
     const lacking = placing.find((name) => !filled.columns!.some((column) => column.name === name));
     if (lacking) {
-      throw new BackfillError(
-        'schema_mismatch',
+      throw schemaMismatch(
         `${where}: there is no column ${names([lacking])}, which places a row in its window; name its header in source.columns`,
       );
     }

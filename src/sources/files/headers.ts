@@ -1,4 +1,4 @@
-import { BackfillError } from '../../errors';
+import { schemaMismatch, type BackfillError } from '../../errors';
 import { requireColumn, type Column } from '../../postgres/table';
 import { names, shorten, suggestion } from '../../text';
 import { columnFor, type FillRequest } from '../source';
@@ -105,7 +105,7 @@ export class Headers {
 }
 
 export function mismatch({ name }: LandedFile, problem: string, detail?: string): BackfillError {
-  return new BackfillError('schema_mismatch', `${name} ${problem}`, { detail });
+  return schemaMismatch(`${name} ${problem}`, { detail });
 }
 
 function simplified(header: string): string {

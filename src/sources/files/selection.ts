@@ -2,7 +2,7 @@ import type { Dirent } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, parse, resolve, sep } from 'node:path';
 import { makeRe } from 'picomatch';
-import { BackfillError } from '../../errors';
+import { BackfillError, badConfig } from '../../errors';
 import { escapeRegExp, names } from '../../text';
 import { isTimeAxis } from '../../windows/bounds';
 import { formatWall, unitIndex, unitStart, type Unit } from '../../windows/calendar';
@@ -82,7 +82,7 @@ function periodsOf(
 }
 
 function misfit(problem: string): BackfillError {
-  return new BackfillError('bad_config', `source.files ${problem}`);
+  return badConfig(`source.files ${problem}`);
 }
 
 /** What the placeholders stand for, by name. */

@@ -124,11 +124,8 @@ function callRead(call: FuncCall): ClockRead | undefined {
   return replaced(`${name}()`, location, value);
 }
 
-function keywordRead({
-  op = 'SVFOP_USER',
-  typmod = 0,
-  location = 0,
-}: SQLValueFunction): ClockRead | undefined {
+function keywordRead(sQLValueFunction: SQLValueFunction): ClockRead | undefined {
+  const { op = 'SVFOP_USER', typmod = 0, location = 0 } = sQLValueFunction;
   const keyword = op.replace(/^SVFOP_|_N$/g, '').toLowerCase();
   const type = KEYWORD_TYPES.get(keyword);
   if (!type) return undefined;

@@ -91,10 +91,8 @@ export function parameterNames({ window }: Reading): string[] {
  * A parameter's value as a constant. COPY takes no bound parameters, and the planner prunes a
  * source's partitions best by constants.
  */
-function parameterValue(
-  { grid, window, boundType, keyType, seed, anyKey }: Reading,
-  { name, compared }: Parameter,
-): string {
+function parameterValue(reading: Reading, { name, compared }: Parameter): string {
+  const { grid, window, boundType, keyType, seed, anyKey } = reading;
   if (name === 'seed') return `(${seed})`;
   if (name === 'key') {
     // In a comparison the key takes the type of the source's column, which may not be the target's.

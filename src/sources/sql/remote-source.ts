@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BackfillError } from '../../errors';
+import { BackfillError, badConfig } from '../../errors';
 import { copyBetween, type Connection } from '../../postgres/connection';
 import { Database } from '../../postgres/database';
 import { columnList, field } from '../../postgres/rows';
@@ -160,8 +160,7 @@ function open(url: string): Database {
   } catch {
     // The cause may quote the URL.
   }
-  throw new BackfillError(
-    'bad_config',
+  throw badConfig(
     'source.database is not a valid URL; write postgres://user:password@host:5432/database, with special characters percent-encoded',
   );
 }

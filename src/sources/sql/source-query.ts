@@ -1,5 +1,5 @@
 import type { FieldDef, QueryResult } from 'pg';
-import { BackfillError } from '../../errors';
+import { schemaMismatch } from '../../errors';
 import { serverError, sqlState } from '../../postgres/errors';
 import { columnList, columnNames, field } from '../../postgres/rows';
 import { literal } from '../../postgres/sql';
@@ -77,8 +77,7 @@ function refuseRepeats(fields: readonly FieldDef[]): void {
     ({ name }, index) => fields.findIndex((other) => other.name === name) !== index,
   );
   if (!repeated) return;
-  throw new BackfillError(
-    'schema_mismatch',
+  throw schemaMismatch(
     `the source has two columns called ${names([repeated.name])}; give each its own name with AS`,
   );
 }
@@ -100,10 +99,7 @@ export async function insertIntoStage(
     return (await run(insert)).rowCount ?? 0;
   } catch (error) {
     if (sqlState(error) !== DATATYPE_MISMATCH) throw error;
-    throw new BackfillError(
-      'schema_mismatch',
-      `${serverError(error)!.message}; cast it in the source, or change the table`,
-    );
+    throw schemaMismatch(`${serverError(error)!.message}; cast it in the source, or change the table`);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { A_Expr, Node, ScanToken } from 'libpg-query';
-import { BackfillError } from '../../errors';
+import { BackfillError, badConfig } from '../../errors';
 import { loadParser, walk } from '../../postgres/parser';
 import { suggestion } from '../../text';
 
@@ -44,10 +44,7 @@ export class SqlTemplate {
     if (unknown) {
       const known = allowed.map((name) => `:${name}`);
       const hint = suggestion(`:${unknown.name}`, known) || `; it has ${known.join(', ') || 'no parameters'}`;
-      throw new BackfillError(
-        'bad_config',
-        `${subject} uses :${unknown.name}, which this pipeline does not have there${hint}`,
-      );
+      throw badConfig(`${subject} uses :${unknown.name}, which this pipeline does not have there${hint}`);
     }
     // Stand-ins of the same length keep the parser's positions true for the original text.
     const standIns = parameters.map(({ start, end }) => ({ start, end, text: ' '.padEnd(end - start, '_') }));

@@ -79,9 +79,7 @@ async function estimateDisk(
   const stride = Math.ceil(windows.length / SAMPLES);
   const sample = windows.filter((_, index) => index % stride === 0);
   const labels = sample.map(({ label }) => label);
-  const loaded = (await hasLedger(db))
-    ? await readLoadedRows(db, table.root, pipeline.name, labels)
-    : undefined;
+  const loaded = (await hasLedger(db)) ? await readLoadedRows(db, job.owner, labels) : undefined;
   // The planner takes a table that was never vacuumed to have ten pages.
   const occupied = (await peek(db, () => db.execute(`select from ${table.sql} limit 1`))) > 0;
   const placed = grid.column !== null || grid.axis === null;

@@ -50,11 +50,7 @@ async function attempt(load: Load): Promise<Progress> {
 
   const fill = await sharedFill(load, slot.step);
   if (fill === 'unread') return { next: 'read shared input' };
-  const stage = await stageRows(
-    load,
-    await readPrecedent(db, job.table.root, job.pipeline.name, slot.window),
-    fill,
-  );
+  const stage = await stageRows(load, await readPrecedent(db, job.owner, slot.window), fill);
   await checkStage(load, stage);
 
   const { inserts } = job.pipeline.mode;

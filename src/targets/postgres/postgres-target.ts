@@ -1,5 +1,5 @@
 import type { Pipeline } from '../../config/schema';
-import { BackfillError } from '../../errors';
+import { schemaMismatch } from '../../errors';
 import type { Connection } from '../../postgres/connection';
 import { readPartitionTree } from '../../postgres/partition-tree';
 import { readReactions } from '../../postgres/reactions';
@@ -89,16 +89,16 @@ async function createTable(db: Connection, pipeline: Pipeline, columns: SourceCo
 }
 
 /** Plain, unless swaps are asked for. The key becomes the primary key, and the window gets an index. */
-function definition(
-  { window: { range, by }, target, mode }: Pipeline,
-  sql: string,
-  described: SourceColumn[],
-): string[] {
+function definition(pipeline: Pipeline, sql: string, described: SourceColumn[]): string[] {
+  const {
+    window: { range, by },
+    target,
+    mode,
+  } = pipeline;
   const { key, loadIdColumn, strategy } = target;
   const columns = loadIdColumn ? [...described, { name: loadIdColumn, type: 'text' }] : described;
   if (new Set(columns.map(({ name }) => name)).size < columns.length) {
-    throw new BackfillError(
-      'schema_mismatch',
+    throw schemaMismatch(
       'the source has the column that target.loadIdColumn fills; remove it from the source',
     );
   }

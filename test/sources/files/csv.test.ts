@@ -188,3 +188,31 @@ test('any text comes back as it was written, wherever the chunks end', async () 
   const content = `name,id\r\n${texts.map((text, id) => `${quoted(text)},${id}\r\n`).join('')}`;
   expect(await read(content)).toEqual(expected.map(({ row }) => row).sort());
 });
+
+test.each([
+  ['whose only accent comes late', `bmi,name\n${'1,a\n'.repeat(100_000)}2,Müller\n`, {}],
+  ["whose header begins like a bitmap's", 'BMI,name\n2,Müller\n', {}],
+  [
+    'with a control character between its fields',
+    'bmi\x01name\n2\x01Müller\n',
+    { csv: { separator: '\x01' } },
+  ],
+])('a Windows-1252 file %s is read, with a warning', async (_what, text, source) => {
+  await table('bmi int, name text');
+  landing.put({ 'a.csv': encode(text, 'windows-1252') });
+  const { rows, warnings } = await landing.stage({ files: 'a.csv', ...source });
+  expect([rows.at(-1), warnings]).toEqual(['(2,Müller)', [expect.stringMatching(/not UTF-8/)]]);
+});
+
+test('a replacement character that the file really holds is text, and half a character is not', async () => {
+  expect(await read(`${HEADER}2025-01-01,a\uFFFD,1\n`)).toEqual(['(2025-01-01,a\uFFFD,1)']);
+  await refused(
+    read(
+      encode(`${HEADER}${'2025-01-01,a,1\n'.repeat(9000)}2025-01-01,a\uD83D,1\n`, 'utf-16le', {
+        addBOM: true,
+      }),
+    ),
+    'source_error',
+    /half of a UTF-16/,
+  );
+});

@@ -84,3 +84,13 @@ test('a placeholder that is misspelt, or that the windows cannot fill, is a faul
   await refused(landing.stage({ files: '{yyyy}.csv' }), 'bad_config', /not of time/);
   await refused(landing.stage({ files: '{key}.csv' }), 'bad_config', /no key/);
 });
+
+test('braces may span folders', async () => {
+  await t.sql('create table dst (at date)');
+  landing.put({
+    'x/y/a.csv': times('2025-01-01'),
+    'z/a.csv': times('2025-01-02'),
+    'x/a.csv': times('2025-01-03'),
+  });
+  expect((await landing.stage({ files: '{x/y,z}/*.csv' })).rows).toEqual(['(2025-01-01)', '(2025-01-02)']);
+});

@@ -94,12 +94,8 @@ const QUOTE = 34;
 const [CR, LF, SPACE] = [13, 10, 32];
 
 /** Returns a parser of the record at an offset. That gives null if the record may go on beyond the text. */
-export function recordParser({
-  separator,
-  quotes,
-  trim,
-  nulls,
-}: Dialect): (text: string, from: number, last: boolean) => Parsed | null {
+export function recordParser(dialect: Dialect): (text: string, from: number, last: boolean) => Parsed | null {
+  const { separator, quotes, trim, nulls } = dialect;
   const bare = new RegExp(`[^${escapeRegExp(separator)}\\r\\n]*`, 'y');
   const parting = separator.charCodeAt(0);
   const afterSpaces = (text: string, from: number): number => {

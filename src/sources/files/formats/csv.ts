@@ -36,12 +36,8 @@ export function openCsv(opening: Opening, text: TextFile): Sheet {
 }
 
 /** Matches a stretch of lines that need nothing done to them, so that no JavaScript runs for their fields. */
-function cleanLinesOf(
-  { csv }: Opening,
-  { dialect }: CsvHeader,
-  bindings: Binding[],
-  clean: CleanPattern,
-): RegExp {
+function cleanLinesOf({ csv }: Opening, header: CsvHeader, bindings: Binding[], clean: CleanPattern): RegExp {
+  const { dialect } = header;
   const separator = escapeRegExp(dialect.separator);
   const ends = `[${separator}\\r\\n]`;
   const notNull =

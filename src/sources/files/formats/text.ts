@@ -71,8 +71,10 @@ async function nameEncoding(
   const sample: Buffer[] = [];
   for await (const bytes of chunks)
     if ((!isAscii(bytes) || bytes.includes(0)) && sample.push(bytes) === SAMPLE_CHUNKS) break;
-  // A control character between the fields would pass for binary data.
-  const text = Buffer.concat(sample).map((byte) => (byte === separator.charCodeAt(0) && byte < 9 ? 9 : byte));
+  // A control character between the fields would pass for binary data, and a header such as BMI for a bitmap's mark.
+  const isMisleading = (byte: number, at: number): boolean =>
+    byte < 9 ? byte === separator.charCodeAt(0) : at < 4 && byte < 128;
+  const text = Buffer.concat(sample).map((byte, at) => (isMisleading(byte, at) ? 32 : byte));
   const ranked = chardet.detectAll(text, {
     includeEncodings: [...READ, ...TOLD_APART],
     ignoreThreshold: true,

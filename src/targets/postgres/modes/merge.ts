@@ -71,7 +71,7 @@ export async function mergeRows(load: Load, stage: StagedRows, wins: string): Pr
   const written = writtenRows(write, changes);
   const region: Scope = (alias) => `${scope(alias)} and ${keyAmong(key, written)(alias)}`;
   const repeatable = { key, removes: false, latestBy: updates ? job.latestBy : null };
-  const change = { ...(await applyChanges(write, changes, { region, undo, repeatable })), ...traces };
+  const change = { ...(await applyChanges({ ...write, changes, region }, { undo, repeatable })), ...traces };
   if (!undo || !change.undo) return change;
   await db.execute(undo.keys(`${written} t`));
   return { ...change, undo: { ...change.undo, scope: 'keys', everyColumn: inserts } };

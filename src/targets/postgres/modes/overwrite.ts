@@ -46,11 +46,8 @@ export const overwrite = {
   },
 } satisfies Mode;
 
-function judgeEmpty(
-  { job }: TableWork,
-  stage: StagedRows,
-  present: number,
-): 'keep' | BackfillError | undefined {
+function judgeEmpty(work: TableWork, stage: StagedRows, present: number): 'keep' | BackfillError | undefined {
+  const { job } = work;
   const { onEmpty } = job.pipeline.target;
   if (stage.rows > 0 || present === 0 || onEmpty === 'clear') return undefined;
   const found = `the source is empty but the table holds ${count(present, 'row')}`;

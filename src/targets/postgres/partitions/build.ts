@@ -82,12 +82,8 @@ export async function buildPartition(
 }
 
 /** Returns the digest of the old rows, if some of their values went into the new ones. */
-async function fill(
-  load: Load,
-  stage: StagedRows,
-  { site, present }: SwapPlan,
-  sql: string,
-): Promise<string | null> {
+async function fill(load: Load, stage: StagedRows, plan: SwapPlan, sql: string): Promise<string | null> {
+  const { site, present } = plan;
   const { db, scope, job } = load;
   const key = pairingKey({ table: job.table, stage, key: namedKey(load.job) });
   const others = unsupplied(load.job, stage);

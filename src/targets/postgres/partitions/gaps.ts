@@ -30,6 +30,9 @@ export interface Gap {
   span: Span | null;
 }
 
+/** The staged rows `within` one table of the tree. */
+type Search = Work & { stage: StagedRows; node: Partition; within: string };
+
 const MAX_NAME_BYTES = 63;
 const UNITS: Unit[] = ['hour', 'day', 'week', 'month', 'quarter', 'year'];
 
@@ -40,30 +43,21 @@ export async function findGaps(
   node: Partition,
   within = 'true',
 ): Promise<Gap[]> {
+  const search = { ...work, stage, node, within };
   const { split } = node;
   if (!split || !stage.columns.some(({ name }) => name === split.column.name)) return [];
   const gaps: Gap[] = [];
-  const visit = async (
-    child: Partition | undefined,
-    gap: () => Gap | undefined,
-    scope: Scope,
-  ): Promise<void> => {
-    gaps.push(
-      ...(child
-        ? await findGaps(work, stage, child, `${within} and ${scope('s')}`)
-        : [gap()].filter((found) => found !== undefined)),
-    );
+  const visit = async (child: Partition | undefined, gap: Gap | undefined, scope: Scope): Promise<void> => {
+    if (child) gaps.push(...(await findGaps(work, stage, child, `${within} and ${scope('s')}`)));
+    else if (gap) gaps.push(gap);
   };
   if (split.by === 'list') {
-    for (const value of await listValues(work, stage, node, within)) {
+    for (const value of await listValues(search)) {
       const gap = listGap(node, value);
       // Where a DEFAULT exists, it is the intended home of values that are not the window's own.
       const wanted = placingColumns(work.job.grid).includes(split.column.name) || !defaultOf(node);
-      await visit(
-        node.children.find(({ values }) => values?.includes(value)),
-        () => (wanted ? gap : undefined),
-        gap.scope,
-      );
+      const child = node.children.find(({ values }) => values?.includes(value));
+      await visit(child, wanted ? gap : undefined, gap.scope);
     }
     return gaps;
   }
@@ -71,14 +65,14 @@ export async function findGaps(
   const whole =
     window && node.children.find(({ span }) => span && span.lo <= window.lo && window.hi <= span.hi);
   if (whole) return findGaps(work, stage, whole, within);
-  for (let at = await nextPosition(work, stage, node, within, null); at !== null;) {
+  for (let at = await nextPosition(search, null); at !== null;) {
     const here = point(at);
     const child = node.children.find(({ span }) => span && overlap(span, here));
     const gap = child ? undefined : rangeGap(work, node, at);
     const span = child?.span ?? gap?.span;
     if (!span) break;
-    await visit(child, () => gap, spanScope(node, span));
-    at = span.hi >= UNBOUNDED ? null : await nextPosition(work, stage, node, within, span.hi);
+    await visit(child, gap, spanScope(node, span));
+    at = span.hi >= UNBOUNDED ? null : await nextPosition(search, span.hi);
   }
   return gaps;
 }
@@ -168,12 +162,7 @@ function spanScope({ split }: Partition, { lo, hi }: Span): Scope {
   };
 }
 
-async function listValues(
-  { db, window, job }: Work,
-  stage: StagedRows,
-  node: Partition,
-  within: string,
-): Promise<(string | null)[]> {
+async function listValues({ db, window, job, stage, node, within }: Search): Promise<(string | null)[]> {
   const { column } = node.split!;
   if (column.name === job.grid.keyColumn && !hasSpellings(column)) return [window.key];
   const value = field('s', column);
@@ -187,13 +176,8 @@ async function listValues(
 }
 
 /** The lowest staged position at or after `from`. */
-async function nextPosition(
-  { db }: Work,
-  stage: StagedRows,
-  node: Partition,
-  within: string,
-  from: bigint | null,
-): Promise<bigint | null> {
+async function nextPosition(search: Search, from: bigint | null): Promise<bigint | null> {
+  const { db, stage, node, within } = search;
   if (node.split?.by !== 'range') return null;
   const { axis, column } = node.split;
   const rest = spanScope(node, { lo: from ?? -UNBOUNDED, hi: UNBOUNDED })('s');

@@ -6,7 +6,15 @@ import type { Column } from '../../../postgres/table';
 import { names } from '../../../text';
 import { inPlace, insertion, mayBeOrder } from './arrangements';
 import { refuseCascadingDelete, refuseOrphaningUpdate } from './cascade';
-import { decideChanges, isOld, keptChanging, type Changes, type Stamp, type Write } from './changes';
+import {
+  decideChanges,
+  isOld,
+  keptChanging,
+  type Changes,
+  type Stamp,
+  type Write,
+  type Writing,
+} from './changes';
 import { compare, differences, lackingPairs, pairingKey, type Comparison, type Sides } from './diff';
 import { writeObserved, type Repeatability } from './observed';
 
@@ -31,17 +39,13 @@ export async function rewriteRows(rewrite: Rewrite, known?: Comparison): Promise
   const log = undo?.keyedBy(key) ?? null;
   if (present === 0 && !addOnly && !among && !mayAlterWrites(reactions)) return fillEmpty(rewrite, log);
   const pairs = addOnly ? lackingPairs(rewrite) : differences(rewrite, key);
-  const updated = stage.columns.filter(
-    (column) => !key.includes(column) || (!column.exactEquality && column.identity !== 'always'),
-  );
+  const updated = stage.columns.filter((column) => !key.includes(column));
+  const respelled = key.filter(({ exactEquality }) => !exactEquality);
   const region = among ?? scope;
-  const write = { db, table, reactions, stage, scope: region, pairs, updated, stamp };
+  const write = { db, table, reactions, stage, scope: region, pairs, updated, respelled, stamp };
   const repeatable = among ? null : { key, removes: !addOnly, latestBy: null };
-  const change = await applyChanges(write, await decideChanges(write, present + stage.rows), {
-    region,
-    undo: log,
-    repeatable,
-  });
+  const changes = await decideChanges(write, present + stage.rows);
+  const change = await applyChanges({ ...write, changes, region }, { undo: log, repeatable });
   return addOnly && change.undo ? { ...change, undo: { ...change.undo, shared: true } } : change;
 }
 
@@ -55,20 +59,14 @@ async function fillEmpty({ db, table, scope, stage, stamp }: Rewrite, undo: Undo
 }
 
 export interface Application {
-  /** The rows that the write answers for, before and after it. */
-  region: Scope;
   undo: UndoLog | null;
   /** Null where the write is not one that a run repeats. */
   repeatable: Repeatability | null;
 }
 
 /** Makes `changes`, and saves exactly the rows that went and came for an undo. Call it inside a publish. */
-export async function applyChanges(
-  write: Write,
-  changes: Changes,
-  { region, undo, repeatable }: Application,
-): Promise<Change> {
-  const { db, table, reactions } = write;
+export async function applyChanges(write: Writing, { undo, repeatable }: Application): Promise<Change> {
+  const { db, table, reactions, changes, region } = write;
   if (!isChange(changes)) return NO_CHANGE;
   const record = async (facts: Partial<UndoRecord> = {}): Promise<UndoRecord | undefined> =>
     undo?.record({ ...facts, whole: false, digest: await digestRows(db, table.sql, region, undo.columns) });
@@ -76,7 +74,7 @@ export async function applyChanges(
   if (!mayAlterWrites(reactions) && (await writeAsGiven(write, changes, undo)))
     return { added, changed, removed, undo: await record() };
 
-  const observed = await writeObserved(write, changes, region, repeatable);
+  const observed = await writeObserved(write, repeatable);
   if (!observed) return NO_CHANGE;
   const { gone, written, altered, ...counts } = observed;
   if (undo) await db.batch([undo.removed(`${gone.sql} t`), undo.written(`${written.sql} t`)]);

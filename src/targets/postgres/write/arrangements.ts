@@ -6,7 +6,7 @@ import { identifier, literal } from '../../../postgres/sql';
 import { storedColumns, type Column } from '../../../postgres/table';
 import { sum } from '../../../sum';
 import { refuseCascadingDelete, refuseOrphaningUpdate } from './cascade';
-import { isOld, keptChanging, type Changes, type Stamp, type Write } from './changes';
+import { isOld, keptChanging, type Changes, type Stamp, type Write, type Writing } from './changes';
 import { imageOf, placesIn, type Image } from './image';
 
 /** One way to bring the table to its final state. */
@@ -15,11 +15,14 @@ interface Arrangement {
   reinserts: 'none' | 'changed' | 'all';
   /** From this statement on, all run as one, so that foreign keys see only their joint result. */
   joinsFrom: number;
+  /** Insert first and delete last, for a reference to the table itself where rules keep statements apart. */
+  reversed?: boolean;
 }
 
 /** From the gentlest to a plain DELETE + INSERT. A unique index is checked row by row, so rows that trade a value must leave first. */
 const ARRANGEMENTS: readonly Arrangement[] = [
   { reinserts: 'none', joinsFrom: Infinity },
+  { reinserts: 'none', joinsFrom: Infinity, reversed: true },
   { reinserts: 'none', joinsFrom: 0 },
   { reinserts: 'changed', joinsFrom: 0 },
   { reinserts: 'all', joinsFrom: 1 },
@@ -37,8 +40,8 @@ export function mayBeOrder(error: unknown): boolean {
  * Makes `changes` in the first arrangement that the table's constraints accept, and else throws what
  * they said to the first. Returns how many rows the table reported as inserted or updated.
  */
-export async function arrange(write: Write, changes: Changes, region: Scope): Promise<number> {
-  const { db, reactions } = write;
+export async function arrange(write: Writing): Promise<number> {
+  const { db, reactions, changes } = write;
   const cascadesWithin = reactions.references.some(({ isSelf, onDelete }) => isSelf && onDelete);
   let objection: unknown;
   for (const arrangement of ARRANGEMENTS) {
@@ -49,7 +52,7 @@ export async function arrange(write: Write, changes: Changes, region: Scope): Pr
     if (reinserts === 'changed' && cascadesWithin) continue;
     await db.batch(['savepoint arrange', 'set constraints all deferred']);
     try {
-      const written = await run(write, changes, region, arrangement);
+      const written = await run(write, arrangement);
       // Deferred triggers may still change rows, so they fire before anyone looks.
       await db.batch(['set constraints all immediate', 'release arrange']);
       return written;
@@ -66,16 +69,12 @@ export async function arrange(write: Write, changes: Changes, region: Scope): Pr
   throw objection;
 }
 
-async function run(
-  write: Write,
-  changes: Changes,
-  region: Scope,
-  { reinserts, joinsFrom }: Arrangement,
-): Promise<number> {
+async function run(write: Writing, { reinserts, joinsFrom, reversed }: Arrangement): Promise<number> {
+  const { changes, region } = write;
   const olds = `select rel, old_tid from ${changes.sql} c where old_tid is not null`;
   // PostgreSQL applies no rule to a statement inside WITH.
   const joined = write.reactions.hooks.some(({ kind }) => kind === 'rule') ? Infinity : joinsFrom;
-  let statements = inPlace(write, changes);
+  let statements = reversed ? inPlace(write, changes).reverse() : inPlace(write, changes);
   if (reinserts !== 'none') {
     const which: Scope = (alias) =>
       `${region(alias)} and ${reinserts === 'all' ? 'true' : `(${alias}.tableoid, ${alias}.ctid) in (${olds})`}`;
@@ -83,27 +82,28 @@ async function run(
     await refuseCascadingDelete(write, placesIn(image));
     statements = byReinserting(write, changes, image);
   } else if (changes.removed > 0) {
-    await refuseCascadingDelete(write, `${olds} and new_tid is null`, joined === 0 ? olds : undefined);
+    await refuseCascadingDelete(
+      write,
+      `${olds} and new_tid is null`,
+      joined === 0 || reversed ? olds : undefined,
+    );
   }
   await refuseOrphaningUpdate(write, changes, reinserts === 'none');
-  for (const statement of statements.slice(0, joined)) await runTogether(write, changes, [statement]);
-  if (joined < statements.length) await runTogether(write, changes, statements.slice(joined));
+  for (const statement of statements.slice(0, joined)) await runTogether(write, [statement]);
+  if (joined < statements.length) await runTogether(write, statements.slice(joined));
   return sum(statements, ({ verb, rows }) => (verb === 'delete' ? 0 : rows));
 }
 
-async function runTogether(write: Write, changes: Changes, statements: readonly Statement[]): Promise<void> {
-  const { db, table, reactions } = write;
+async function runTogether(write: Writing, statements: readonly Statement[]): Promise<void> {
+  const { db, table, reactions, changes } = write;
   const parts = statements.map(({ sql }, index) => `w${index} as (${sql} returning 1)`);
   // Counting each in turn is what runs them in order.
   const counts = statements.map((_, index) => `(select count(*) from w${index})`);
+  const joint = `with ${parts.join(', ')} select json_build_array(${counts.join(', ')}) as rows`;
   const reported =
     statements.length === 1
       ? [await db.execute(statements[0]!.sql)]
-      : (
-          await db.row<{ rows: number[] }>(
-            `with ${parts.join(', ')} select json_build_array(${counts.join(', ')}) as rows`,
-          )
-        ).rows;
+      : (await db.row<{ rows: number[] }>(joint)).rows;
   const short = statements.find(({ rows }, index) => reported[index] !== rows);
   if (!short) return;
   const isLeft = `select from ${table.sql} t, ${changes.sql} c where ${isOld(write)} and new_tid is ${short.verb === 'delete' ? '' : 'not'} null limit 1`;
@@ -143,9 +143,9 @@ export interface Statement {
 
 /** The plain way to make `changes`. Deletes go first, since they free unique values. */
 export function inPlace(write: Write, changes: Changes): Statement[] {
-  const { table, stage, updated, stamp } = write;
+  const { table, stage, stamp } = write;
   const set = [
-    ...updated.map((column) => `${identifier(column.name)} = ${field('s', column)}`),
+    ...changes.updated.map((column) => `${identifier(column.name)} = ${field('s', column)}`),
     ...(stamp ? [`${identifier(stamp.column.name)} = ${literal(stamp.loadId)}`] : []),
   ];
   const { into, values } = insertion(stage.columns, stamp);
@@ -172,11 +172,11 @@ export function inPlace(write: Write, changes: Changes): Statement[] {
 
 /** Deletes the rows of `image`, and inserts those that stay again, with every value that no change replaces. */
 function byReinserting(write: Write, changes: Changes, image: Image): Statement[] {
-  const { table, stage, updated, stamp, scope } = write;
+  const { table, stage, stamp, scope } = write;
   const columns = storedColumns(table);
   const values = columns.map((column) => {
     const [old, isStamp] = [field('i', column), column === stamp?.column];
-    if (!isStamp && !updated.includes(column)) return old;
+    if (!isStamp && !changes.updated.includes(column)) return old;
     const fresh = isStamp ? literal(stamp!.loadId) : field('s', column);
     return `case when c.new_tid is null then ${old} else ${fresh} end`;
   });

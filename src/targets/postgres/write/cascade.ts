@@ -18,8 +18,8 @@ export async function refuseCascadingDelete(write: Write, doomed: string, replac
   const isDoomed = `${scope('t')} and (t.tableoid, t.ctid) in (${doomed})`;
   await lockParents(write, isDoomed);
   for (const reference of references) {
-    const { amount } = await db.row<{ amount: number }>(
-      `select count(*)::float8 as amount from ${withChildren(table, reference)} where ${isDoomed} and ${isSpared(replaced)}`,
+    const amount = await db.count(
+      `${withChildren(table, reference)} where ${isDoomed} and ${isSpared(replaced)}`,
     );
     if (amount === 0) continue;
     throw new BackfillError(
@@ -34,7 +34,8 @@ export async function refuseCascadingDelete(write: Write, doomed: string, replac
  * that follow an UPDATE also follow its undo, but they do not follow a row that is inserted again.
  */
 export async function refuseOrphaningUpdate(write: Write, changes: Changes, inPlace: boolean): Promise<void> {
-  const { db, table, stage, updated } = write;
+  const { db, table, stage } = write;
+  const { updated } = changes;
   const references = write.reactions.references.filter(({ onUpdate }) =>
     inPlace ? onUpdate === 'resets' : onUpdate,
   );
@@ -48,8 +49,8 @@ export async function refuseOrphaningUpdate(write: Write, changes: Changes, inPl
     const isMoved = `exists (select from ${changes.sql} c join ${stage.sql} s on s.ctid = c.new_tid,
       lateral (select ${values.join(', ')} from (select ${newRow.join(', ')}) n) n where ${isOld(write)} and ${differs('n', 't', parents)})`;
     await lockParents(write, isMoved);
-    const { amount } = await db.row<{ amount: number }>(
-      `select count(*)::float8 as amount from ${withChildren(table, reference)} where ${isMoved} and ${isSpared(`select rel, old_tid from ${changes.sql} c`)}`,
+    const amount = await db.count(
+      `${withChildren(table, reference)} where ${isMoved} and ${isSpared(`select rel, old_tid from ${changes.sql} c`)}`,
     );
     if (amount === 0) continue;
     throw new BackfillError(

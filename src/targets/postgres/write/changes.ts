@@ -1,9 +1,9 @@
-import { BackfillError } from '../../../errors';
+import { schemaMismatch, type BackfillError } from '../../../errors';
 import { contended } from '../../../ledger/fence';
 import type { Change } from '../../../ledger/receipts';
 import type { Connection } from '../../../postgres/connection';
 import type { Reactions } from '../../../postgres/reactions';
-import type { Scope } from '../../../postgres/rows';
+import { differs, type Scope } from '../../../postgres/rows';
 import type { Column, Table } from '../../../postgres/table';
 import type { StagedRows } from '../../../stage/stage';
 
@@ -28,6 +28,8 @@ export interface Write {
   pairs: string;
   /** The columns that an update sets. */
   updated: Column[];
+  /** Key columns that it sets too, but only if a row is to get another spelling: triggers and grants go by the SET list. */
+  respelled?: Column[];
   stamp: Stamp | null;
 }
 
@@ -37,6 +39,15 @@ export type RowCounts = Pick<Change, 'added' | 'changed' | 'removed'>;
 export interface Changes extends RowCounts {
   /** Its rows, as SQL to select from. */
   sql: string;
+  /** The columns that its updates set. */
+  updated: Column[];
+}
+
+/** A write that has been decided. */
+export interface Writing extends Write {
+  changes: Changes;
+  /** The rows that it answers for, before and after. */
+  region: Scope;
 }
 
 /** A list this short fits a socket's buffer, so a frozen client cannot stall the server by not reading it. */
@@ -64,7 +75,7 @@ export function writtenRows({ stage }: Write, changes: Changes): string {
 export async function decideChanges(write: Write, atMost: number): Promise<Changes> {
   const { db, table } = write;
   for (let listings = 1; listings <= MAX_LISTINGS; listings++) {
-    const changes = await listPairs(db, write.pairs, atMost);
+    const changes = { ...(await listPairs(db, write.pairs, atMost)), updated: write.updated };
     await refuseOutOfReach(write, changes);
     if (changes.changed === 0) return changes;
     const { locked } = await db.row<{ locked: number }>(
@@ -72,7 +83,14 @@ export async function decideChanges(write: Write, atMost: number): Promise<Chang
          select t.ctid as tid, old_tid from ${table.sql} t, ${changes.sql} c
          where ${isOld(write)} and new_tid is not null for no key update of t) l`,
     );
-    if (locked === changes.changed) return changes;
+    if (locked !== changes.changed) continue;
+    const pairs = `${table.sql} t, ${changes.sql} c join ${write.stage.sql} s on s.ctid = c.new_tid where ${isOld(write)}`;
+    const respelled = await columnsWhere(
+      db,
+      write.respelled ?? [],
+      (column) => `select from ${pairs} and ${differs('s', 't', [column])}`,
+    );
+    return { ...changes, updated: [...write.updated, ...respelled] };
   }
   throw keptChanging(table);
 }
@@ -82,7 +100,7 @@ export function keptChanging(table: Table): BackfillError {
 }
 
 /** For a few rows, a temporary table costs more than they do. */
-async function listPairs(db: Connection, query: string, atMost: number): Promise<Changes> {
+async function listPairs(db: Connection, query: string, atMost: number): Promise<Omit<Changes, 'updated'>> {
   if (atMost > FEW_ROWS) {
     const sql = db.temporary('changes');
     const [, , counted] = await db.batch([
@@ -108,8 +126,7 @@ async function refuseOutOfReach(write: Write, changes: Changes): Promise<void> {
     [reactions.heirs],
   );
   if (!heir) return;
-  throw new BackfillError(
-    'schema_mismatch',
+  throw schemaMismatch(
     `rows would be removed from ${heir.name}, which inherits from ${table.name}, and no insert into the parent could put them back; load that table itself, or use declarative partitions`,
   );
 }
@@ -122,8 +139,17 @@ export async function refuseForeign({ db, table, reactions }: Write, parts: stri
     [reactions.foreign],
   );
   if (!part) return;
-  throw new BackfillError(
-    'schema_mismatch',
+  throw schemaMismatch(
     `rows of this window belong to ${part.name}, a foreign table under ${table.name}, whose writes cannot commit with the ledger's; load them on the server that holds them`,
   );
+}
+
+type ColumnQuery = (column: Column) => string;
+
+export async function columnsWhere(db: Connection, columns: Column[], query: ColumnQuery): Promise<Column[]> {
+  if (columns.length === 0) return [];
+  const { found } = await db.row<{ found: boolean[] }>(
+    `select to_json(array[${columns.map((column) => `exists (${query(column)})`).join(', ')}]) as found`,
+  );
+  return columns.filter((_, index) => found[index]);
 }

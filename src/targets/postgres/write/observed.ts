@@ -1,26 +1,18 @@
 import { isChange } from '../../../ledger/receipts';
-import type { Connection } from '../../../postgres/connection';
-import {
-  columnNames,
-  comparable,
-  differs,
-  everyRow,
-  field,
-  sameKey,
-  type Scope,
-} from '../../../postgres/rows';
+import { columnNames, comparable, differs, everyRow, field, sameKey } from '../../../postgres/rows';
 import type { Column } from '../../../postgres/table';
 import { names } from '../../../text';
 import { arrange, unrepeatable } from './arrangements';
 import {
+  columnsWhere,
   COUNT_PAIRS,
   decideChanges,
   keptChanging,
   refuseForeign,
   writtenRows,
-  type Changes,
   type RowCounts,
   type Write,
+  type Writing,
 } from './changes';
 import { differences } from './diff';
 import { imageOf, imageOfGoneRows, imageOfOwnRows, placesIn, type Image } from './image';
@@ -53,18 +45,16 @@ const MAX_REPEATS = 2;
  * 3. Take it all back if the rows are what they were before.
  */
 export async function writeObserved(
-  write: Write,
-  changes: Changes,
-  region: Scope,
+  write: Writing,
   repeatable: Repeatability | null,
   locked = false,
 ): Promise<Observation | null> {
-  const { db, table, stage } = write;
+  const { db, table, stage, changes, region } = write;
   await db.execute('savepoint observed');
   const before = await imageOf(write, region, locked);
-  let written = await writeAndLook(write, changes, region);
-  const altered = await alteredColumns(write, changes, written);
-  if (repeatable) written = await settle(write, changes, region, repeatable, written);
+  let written = await writeAndLook(write);
+  const altered = await alteredColumns(write, written);
+  if (repeatable) written = await settle(write, repeatable, written);
   const gone = await imageOfGoneRows(write, before);
 
   // Either a trigger changed more rows or another writer did. Only with all of them locked is it sure which.
@@ -72,7 +62,7 @@ export async function writeObserved(
     await db.batch(['rollback to observed', 'release observed']);
     if (!(await db.execute(`select where has_any_column_privilege($1::oid, 'update')`, [table.oid])))
       throw keptChanging(table);
-    return writeObserved(write, changes, region, repeatable, true);
+    return writeObserved(write, repeatable, true);
   }
   const counts =
     repeatable && altered.length > 0 && stage.rows > 0
@@ -83,11 +73,12 @@ export async function writeObserved(
   return isChange(counts) ? { added, changed, removed, gone, written, altered } : null;
 }
 
-async function writeAndLook(write: Write, changes: Changes, region: Scope): Promise<Image> {
-  const reported = await arrange(write, changes, region);
+async function writeAndLook(write: Writing): Promise<Image> {
+  const { table, region } = write;
+  const reported = await arrange(write);
   const written = await imageOfOwnRows(write, region);
   if (written.rows >= reported) return written;
-  await refuseForeign(write, `select tableoid from ${write.table.sql} t where ${region('t')}`);
+  await refuseForeign(write, `select tableoid from ${table.sql} t where ${region('t')}`);
   throw unrepeatable(
     write,
     'gives rows another key or window, or removes them',
@@ -95,14 +86,9 @@ async function writeAndLook(write: Write, changes: Changes, region: Scope): Prom
   );
 }
 
-async function settle(
-  write: Write,
-  first: Changes,
-  region: Scope,
-  { key, removes, latestBy }: Repeatability,
-  stored: Image,
-): Promise<Image> {
-  const { db, stage } = write;
+async function settle(write: Writing, repeatable: Repeatability, stored: Image): Promise<Image> {
+  const { key, removes, latestBy } = repeatable;
+  const { db, stage, changes: first } = write;
   const isRestamped = (column: Column): Promise<number> =>
     db.execute(`select from ${writtenRows(write, first)} s where not exists (
       select from ${stored.sql} t where ${sameKey('s', 't', key)} and not ${differs('s', 't', [column])}) limit 1`);
@@ -120,7 +106,7 @@ async function settle(
     const again = await decideChanges({ ...write, pairs }, stage.rows + written.rows);
     if (!isChange(again)) return written;
     if (repeats === MAX_REPEATS || (again.added > 0 && !removes)) {
-      const altered = names(columnNames(await alteredColumns(write, first, written))) || 'rows';
+      const altered = names(columnNames(await alteredColumns(write, written))) || 'rows';
       throw unrepeatable(
         write,
         `changes ${altered}, and each rerun would ${removes || again.added === 0 ? 'change them anew' : 'add those rows again'}`,
@@ -128,7 +114,7 @@ async function settle(
       );
     }
     await db.execute('savepoint rerun');
-    const next = await writeAndLook(write, again, region);
+    const next = await writeAndLook({ ...write, changes: again });
     const moved = isChange(await netChange(write, key, written, next));
     await db.batch([...(moved ? [] : ['rollback to rerun']), 'release rerun']);
     if (!moved) return written;
@@ -136,25 +122,18 @@ async function settle(
   }
 }
 
-async function alteredColumns(write: Write, changes: Changes, written: Image): Promise<Column[]> {
-  const { db, stage, updated } = write;
+async function alteredColumns(write: Writing, written: Image): Promise<Column[]> {
+  const { db, stage, changes } = write;
   // An update does not write the key, whose stored spelling may differ.
   const sent = (column: Column): string =>
-    `select ${comparable('s', column)} from ${stage.sql} s join ${changes.sql} c on s.ctid = c.new_tid ${updated.includes(column) ? '' : 'where old_tid is null'}`;
-  return columnsWhere(
-    db,
-    stage.columns,
-    (column) => `${sent(column)} except all select ${comparable('t', column)} from ${written.sql} t`,
-  );
+    `select ${comparable('s', column)} from ${stage.sql} s join ${changes.sql} c on s.ctid = c.new_tid ${changes.updated.includes(column) ? '' : 'where old_tid is null'}`;
+  const stored = (column: Column): string => `select ${comparable('t', column)} from ${written.sql} t`;
+  return columnsWhere(db, stage.columns, (column) => `${sent(column)} except all ${stored(column)}`);
 }
 
 /** How two images differ in the staged columns, apart from those in which a trigger notes the time of the write. */
-async function netChange(
-  { db, table, stage }: Write,
-  key: Column[],
-  before: Image,
-  after: Image,
-): Promise<RowCounts> {
+async function netChange(write: Write, key: Column[], before: Image, after: Image): Promise<RowCounts> {
+  const { db, table, stage } = write;
   const times = stage.columns.filter(
     (column) => column.typeName.startsWith('timestamp') && !key.includes(column),
   );
@@ -162,22 +141,13 @@ async function netChange(
     `${time} between now() - interval '1 s' and clock_timestamp() + interval '1 s'`;
   const clocks = await columnsWhere(db, times, (column) => {
     const time = field('t', column);
-    return `select ${time} from ${after.sql} t where ${isNow(time)} or ${isNow(`(${time} at time zone 'UTC')`)}
-      except select ${field('s', column)} from ${stage.sql} s`;
+    const isStamp = `(${isNow(time)} or ${isNow(`(${time} at time zone 'UTC')`)}) is true`;
+    const stamps = `select ${time} from ${after.sql} t where ${isStamp} except select ${field('s', column)} from ${stage.sql} s`;
+    // A trigger may stamp only some rows, and the others' new values are then a real change.
+    const news = `select ${time} from ${after.sql} t where not ${isStamp} except all select ${time} from ${before.sql} t`;
+    return `select where exists (${stamps}) and not exists (${news})`;
   });
   const columns = stage.columns.filter((column) => !clocks.includes(column));
   const sides = { db, table: { ...table, sql: before.sql }, scope: everyRow, stage: { ...after, columns } };
   return db.row<RowCounts>(`select ${COUNT_PAIRS} from (${differences(sides, key)}) net`);
-}
-
-async function columnsWhere(
-  db: Connection,
-  columns: readonly Column[],
-  query: (column: Column) => string,
-): Promise<Column[]> {
-  if (columns.length === 0) return [];
-  const { found } = await db.row<{ found: boolean[] }>(
-    `select to_json(array[${columns.map((column) => `exists (${query(column)})`).join(', ')}]) as found`,
-  );
-  return columns.filter((_, index) => found[index]);
 }
