@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { BackfillError, messageOf } from '../errors';
 import { answerDryRun } from '../inspect/dry-run';
@@ -11,6 +12,7 @@ import {
   type Attempt,
   type RunContext,
 } from '../plan/plan';
+import { isReadOnlyServer } from '../postgres/errors';
 import type { BackfillActivities, RunInput } from '../protocol';
 import { Batch, giveUp, type Observer } from '../run/batch';
 import { closeRun, notify } from '../run/close';
@@ -20,14 +22,16 @@ export function createActivities(context: RunContext): BackfillActivities {
   return {
     'backfill.plan': (request) =>
       inActivity((attempt) =>
-        ((request.input as RunInput | null)?.dryRun === true ? answerDryRun : planRun)(
-          context,
-          request,
-          attempt,
+        whenWritable(attempt, () =>
+          ((request.input as RunInput | null)?.dryRun === true ? answerDryRun : planRun)(
+            context,
+            request,
+            attempt,
+          ),
         ),
       ),
     'backfill.planDownstream': (request) =>
-      inActivity((attempt) => planDownstream(context, request, attempt)),
+      inActivity((attempt) => whenWritable(attempt, () => planDownstream(context, request, attempt))),
     'backfill.labels': (request) =>
       inActivity(() =>
         context.database.use(async (db) => readLabels(db, await requireStep(db, request), request.from)),
@@ -48,6 +52,7 @@ export function createActivities(context: RunContext): BackfillActivities {
 }
 
 const HEARTBEAT_MS = 1000;
+const READ_ONLY_LOOKS = 10;
 
 /** Runs an activity's work with a heartbeat, and turns what it throws into a failure fit for Temporal's history. */
 async function inActivity<T>(work: (attempt: Attempt) => Promise<T>): Promise<T> {
@@ -62,6 +67,17 @@ async function inActivity<T>(work: (attempt: Attempt) => Promise<T>): Promise<T>
     throw withoutStack(error instanceof ApplicationFailure ? error : toFailure(error));
   } finally {
     clearInterval(heartbeat);
+  }
+}
+
+/** Planning has few attempts, so each waits a while for a server that a failover has left read-only. */
+async function whenWritable<T>({ signal }: Attempt, plan: () => Promise<T>): Promise<T> {
+  for (let looks = 1; ; looks++, await sleep(1000, null, { signal })) {
+    try {
+      return await plan();
+    } catch (error) {
+      if (!isReadOnlyServer(error) || looks === READ_ONLY_LOOKS) throw error;
+    }
   }
 }
 

@@ -69,6 +69,10 @@ export function fromDriver(cause: unknown, database: string): BackfillError {
   );
 }
 
+export function isReadOnlyServer(error: unknown): boolean {
+  return error instanceof BackfillError && error.code === 'unreachable' && sqlState(error) === READ_ONLY;
+}
+
 /** Where we made the transaction read-only, a refused write is the SQL's fault and not the server's. */
 export function blameWriter(error: unknown): unknown {
   if (sqlState(error) !== READ_ONLY) return error;

@@ -14,7 +14,7 @@ import { readPlan, type PlannedWindow, type Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
 import { interrupted, requireStep, type Attempt, type RunContext } from '../plan/plan';
 import { upstreamsOf } from '../plan/upstream';
-import { READ_ONLY, sqlState, UNIQUE_VIOLATION } from '../postgres/errors';
+import { isReadOnlyServer, sqlState, UNIQUE_VIOLATION } from '../postgres/errors';
 import { replicationLag } from '../postgres/replication';
 import { transaction } from '../postgres/transaction';
 import {
@@ -173,7 +173,7 @@ export class Batch {
     const { database } = this.context;
     const { patience, count } = this.request;
     if (error.code === 'cancelled') return { hold: 'cancelled' };
-    if (error.code === 'unreachable' && sqlState(error) === READ_ONLY) return { hold: 'read_only' };
+    if (isReadOnlyServer(error)) return { hold: 'read_only' };
     if (error instanceof ThrownBySource) this.observe.threw(slot, error);
     if (error.code === 'source_missing' && isStillOpen(slot.step, slot.window)) {
       return {

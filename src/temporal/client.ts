@@ -138,13 +138,18 @@ export class BackfillRun {
     const isCron = Boolean(
       (await this.firstEvents())[0]?.workflowExecutionStartedEventAttributes?.cronSchedule,
     );
-    // After the signal, Temporal would start the next tick.
-    await (isCron ? this.handle.cancel() : this.handle.signal('cancel')).catch(ignoreClosed);
+    // After the signal Temporal would start the next tick, as it does if its own cancel meets a tick that is just closing.
+    const send = (): Promise<unknown> =>
+      (isCron ? this.handle.cancel() : this.handle.signal('cancel')).catch(ignoreClosed);
+    await send();
     const outcome = this.outcome();
-    if (await Promise.race([outcome, sleep(UNTAKEN_AFTER_MS, null, { ref: false })])) return outcome;
-    // Any worker that takes it from now on finds the cancel first, so it has written nothing and never will.
-    if (isUntaken(await this.firstEvents()))
-      await this.handle.terminate(NEVER_TAKEN + this.pipeline).catch(ignoreClosed);
+    while (!(await Promise.race([outcome, sleep(UNTAKEN_AFTER_MS, null, { ref: false })]))) {
+      // Any worker that takes it from now on finds the cancel first, so it has written nothing and never will.
+      if (isUntaken(await this.firstEvents()))
+        await this.handle.terminate(NEVER_TAKEN + this.pipeline).catch(ignoreClosed);
+      else if (isCron) await send();
+      else break;
+    }
     return outcome;
   }
 

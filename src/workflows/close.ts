@@ -4,6 +4,8 @@ import type { Run } from './run';
 
 const FENCE_TIMEOUT_MS = 30_000;
 const FENCE_ATTEMPTS = 32;
+/** A run whose planning failed may be in the ledger, but its database may also be gone for good. */
+const UNPLANNED_ATTEMPTS = 5;
 /** A cancel closes within seconds. What `onChange` does not hear in this time, it hears after the next run. */
 const HURRIED_NOTIFY_MS = 2000;
 
@@ -14,7 +16,7 @@ export async function close(run: Run): Promise<void> {
   const planned = steps.length > 0;
   const activities = cancelled
     ? urgent('fence the run', FENCE_TIMEOUT_MS, FENCE_ATTEMPTS)
-    : bookkeeping('close the run', planned ? undefined : 1);
+    : bookkeeping('close the run', planned ? undefined : UNPLANNED_ATTEMPTS);
   let closed: CloseResult = { steps: [], notify: [] };
   try {
     closed = await activities['backfill.close']({

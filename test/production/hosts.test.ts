@@ -45,6 +45,17 @@ test('a run waits while the server is read-only, without using up its attempts',
   });
 });
 
+test('a run that starts while the server is read-only plans once it is not', async () => {
+  await configure(['default_transaction_read_only = on']);
+  await t.through(server.url, async () => {
+    const run = await t.start(copyDaily(), JAN_1);
+    const handle = t.temporal.workflow.getHandle(run.runId);
+    await until(async () => (await handle.describe()).raw.pendingActivities?.[0]?.lastHeartbeatTime);
+    await configure(['default_transaction_read_only = off']);
+    expect((await run.result()).status).toBe('completed');
+  });
+});
+
 test('a logical slot without a publication hears of every row', async () => {
   await query(server.url, `select pg_create_logical_replication_slot('cdc', 'test_decoding')`);
   const { strategies } = await t.through(server.url, () => t.load(copyDaily(), JAN_1));
