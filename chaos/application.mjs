@@ -17,7 +17,7 @@ export class Application {
 
   async write(random, signal) {
     const attempt = (text, values) => this.cluster.sql(text, values).catch(() => []);
-    for (let id = -1; !signal.aborted; id--, await sleep(50)) {
+    for (let id = -1; !signal.aborted; id--, await sleep(150)) {
       const [day, email] = [dateOf(random.between(0, DAYS - 1)), `own${id}`];
       const [own] = await attempt('insert into shared values ($1, $2, 0, 0, $3) returning id', [
         day,

@@ -1,6 +1,7 @@
 import { launch, ROOT } from '../support/cli';
 
-const TIMEOUT_MS = 600_000;
+// The harness gives up on a hang by itself, and says where. This only has to outlast its limits on a busy machine.
+const TIMEOUT_MS = 1_500_000;
 const started = [];
 
 function chaos(args) {

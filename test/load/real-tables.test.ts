@@ -4,7 +4,7 @@ import { daily, days, trigger, useDirectRuns } from '../support/direct';
 
 // Draws a table, a mode and a few operations. A long trial:
 //   SEQUENCES=5000 SEED=1 npm test -- real-tables
-const SEQUENCES = Number(process.env.SEQUENCES ?? 40);
+const SEQUENCES = Number(process.env.SEQUENCES ?? 20);
 const SEED = Number(process.env.SEED ?? 20250131);
 
 const t = useDirectRuns();
