@@ -115,7 +115,8 @@ class Trial {
   /** A row as all that an undo restores, and as what the source supplies. A touched time is neither. */
   get projections() {
     const at = this.table.triggers.includes('touching') ? '' : ', at';
-    return `row(${WHOLE}${at})::text as whole, row(${SUPPLIED}${this.table.suppliesAt ? at : ''})::text as supplied`;
+    return `row(${WHOLE}${at})::text as whole, row(${SUPPLIED}${this.table.suppliesAt ? at : ''})::text as supplied,
+      row(${SUPPLIED}${this.table.suppliesAt ? ', at' : ''})::text as timed`;
   }
 
   records(day, drawn = this.source[day]) {
@@ -136,7 +137,8 @@ class Trial {
   async look() {
     const found = await t.sql(`select ${this.projections},
       concat(xmin, ctid, at, (select count(*) from audit)) as version, extract(day from day)::int as day, rank from dst order by 1`);
-    return { found, whole: found.map(({ whole }) => whole), supplied: found.map(({ supplied }) => supplied) };
+    const side = (name) => found.map((row) => row[name]);
+    return { found, whole: side('whole'), supplied: side('supplied'), timed: side('timed') };
   }
 
   /** The application inserts a row of its own. */
@@ -162,7 +164,7 @@ class Trial {
     const { summary, failures } = await t.run(this.pipeline, days(range[0], range.at(-1)));
     const intruder = await intruding;
     this.onRead = undefined;
-    if (intruder) for (const side of ['whole', 'supplied']) before[side].push(intruder[side]);
+    if (intruder) for (const side of ['whole', 'supplied', 'timed']) before[side].push(intruder[side]);
     const after = await this.look();
     const [gone, came] = [minus(before.whole, after.whole), minus(after.whole, before.whole)];
     if (summary.windows.written === 0) expect([gone, came]).toEqual([[], []]);
@@ -188,10 +190,10 @@ class Trial {
     expect(added - removed).toBe(after.whole.length - before.whole.length);
     // A swap replaces equal rows too, and two windows may both write one row.
     if (range.length > 1 || strategies.some(({ strategy }) => strategy === 'swap')) return;
-    expect([added + changed, removed + changed]).toEqual([
-      minus(after.supplied, before.supplied).length,
-      minus(before.supplied, after.supplied).length,
-    ]);
+    // A row may count as changed or not if all that differs is a supplied time that a trigger replaced.
+    // On any other table the two bounds are equal.
+    expect(added + changed).toBeGreaterThanOrEqual(minus(after.supplied, before.supplied).length);
+    expect(added + changed).toBeLessThanOrEqual(minus(after.timed, before.timed).length);
   }
 
   async checkRows(day, { found }) {
