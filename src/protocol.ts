@@ -18,6 +18,8 @@ export type KnownCode =
   | 'undo_conflict'
   | 'undo_unavailable'
   | 'commit_lost'
+  | 'review_outdated'
+  | 'frozen'
   | 'sql_error'
   | 'source_error'
   | 'on_change_failed'
@@ -58,22 +60,28 @@ export interface RunInput {
   downstream?: boolean;
   /** Plan, and create nothing. Default: false. */
   dryRun?: boolean;
+  /** Stage every window, then publish all in one transaction, with the SQL pipelines that `downstream` reaches. Default: false. */
+  atomic?: boolean;
+  /** Like `atomic`, but wait after staging for the signal `approve`, 7 days at most. Default: false. */
+  review?: boolean;
+  /** Load frozen windows too. It needs `from` and `to`. Default: false. */
+  unfreeze?: boolean;
 }
 
 /** The workflow's argument for a run of every pipeline, each after those that it reads. */
-export interface RunAllInput extends Omit<RunInput, 'pipeline' | 'keys'> {
+export interface RunAllInput extends Omit<RunInput, 'pipeline' | 'keys' | 'atomic' | 'review'> {
   all: true;
   pipeline?: undefined;
 }
 
-export type RunStatus = 'running' | 'paused' | 'completed' | 'failed' | 'cancelled';
+export type RunStatus = 'running' | 'paused' | 'awaiting_approval' | 'completed' | 'failed' | 'cancelled';
 
 /** The parts add up to `total`. */
 export interface WindowCounts {
   total: number;
   written: number;
   unchanged: number;
-  /** Left alone: a later run had loaded it meanwhile, or `onEmpty: 'keep'` applied. */
+  /** Left alone: it is frozen, a later run had loaded it meanwhile, or `onEmpty: 'keep'` applied. */
   skipped: number;
   failed: number;
   /** Given up by a cancel or by `maxFailures`. */
@@ -105,6 +113,15 @@ export interface DryRunPlan {
   undoBytes: number | null;
 }
 
+/** What a run that waits for approval will change in its first pipeline's table. */
+export interface Review {
+  added: number;
+  changed: number;
+  removed: number;
+  /** When the run is cancelled unless it has been approved, in ISO 8601. */
+  expiresAt: string;
+}
+
 /** The workflow's result, the answer to the `progress` query, and the output of `run --json`. */
 export interface RunSummary {
   /** The workflow id, which may be reused. */
@@ -128,6 +145,10 @@ export interface RunSummary {
   quarantined?: number;
   /** Filled in when the run closes. */
   strategies: StrategyUse[];
+  /** Only in an atomic run that is open: how many of the pending windows are staged. */
+  staged?: number;
+  /** Only while the run awaits approval. */
+  review?: Review;
   /** Only in a dry run. */
   plan?: DryRunPlan;
   /** The database of the worker that planned the run, without its password. Not under `downstream`. */
@@ -253,6 +274,8 @@ export interface BatchResult {
   skipped: number;
   rows: number;
   failures: WindowFailure[];
+  /** Windows of an atomic run that now wait for its cutover. */
+  staged?: number;
   /** Windows to run again singly: after a transient fault, or when their postponement is over. */
   again: { ordinal: number; postponed: Postponement | null }[];
   hold: Hold | null;

@@ -25,6 +25,9 @@ const schema = fieldsOf<RunInput & { all?: boolean }>()({
   maxFailures: z.int().min(0).optional(),
   downstream: z.boolean().default(false),
   dryRun: z.boolean().default(false),
+  atomic: z.boolean().default(false),
+  review: z.boolean().default(false),
+  unfreeze: z.boolean().default(false),
 });
 
 export type RunRequest = z.output<typeof schema>;
@@ -43,8 +46,12 @@ export function parseRunInput(input: unknown): RunRequest {
     throw badInput('all runs every pipeline; leave out the name, or all');
   if (given.all === true && 'keys' in given)
     throw badInput('keys are for one pipeline; leave out keys, or all');
+  if (given.all === true && (given.atomic === true || given.review === true))
+    throw badInput(
+      'an atomic run is of one pipeline and its readers; name that pipeline and set downstream, in place of all',
+    );
   const result = schema.safeParse(given.all === true ? { ...given, pipeline: ALL_PIPELINES } : given);
-  if (result.success) return result.data;
+  if (result.success) return { ...result.data, atomic: result.data.atomic || result.data.review };
   throw badInput(`the input is not valid: ${describeIssues(result.error).join('; ')}`);
 }
 

@@ -180,4 +180,28 @@ export const MIGRATIONS: readonly string[] = [
   );
   create index on _backfill.versions (run, label);
   `,
+  `
+  -- Until when a run waits for approval, and whether the one transaction of an atomic run has committed.
+  alter table _backfill.runs add review_until timestamptz, add cut_over boolean not null default false;
+  alter table _backfill.steps add atomic jsonb;
+
+  -- The windows of an atomic run that wait for its cutover. Their rows are in tables of their own.
+  create table _backfill.stages (
+    run int not null,
+    step int not null,
+    ordinal int not null,
+    token bigint not null,
+    facts jsonb not null,
+    at timestamptz not null default clock_timestamp(),
+    primary key (run, step, ordinal)
+  );
+
+  -- The periods of a table that no publish may change.
+  create table _backfill.frozen (
+    root regclass not null,
+    pipeline text not null,
+    rule jsonb not null,
+    primary key (root, pipeline)
+  );
+  `,
 ];

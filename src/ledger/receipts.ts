@@ -6,9 +6,9 @@ import type { Span, Window } from '../windows/window';
 import { toWindowRow, type PlannedWindow, type Step } from './steps';
 import type { UndoRecord } from './undo-data';
 
-/** What became of a window in a run. */
+/** What became of a window in a run. `staged` is not final, and is kept apart from the receipts. */
 export type Receipt =
-  | { outcome: 'written' | 'unchanged' | 'skipped'; rows: number }
+  | { outcome: 'written' | 'unchanged' | 'skipped' | 'staged'; rows: number }
   | { outcome: 'failed'; code: string; message: string };
 
 /** One window of one step. */

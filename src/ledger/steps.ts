@@ -22,6 +22,14 @@ export interface Step extends StepRef {
   warnings: string[];
   /** 0 when replaced rows are not kept. */
   undoForMs: number;
+  /** Null unless its windows are staged, to be published together. */
+  atomic: Atomicity | null;
+}
+
+export interface Atomicity {
+  review: boolean;
+  /** Whether the cutover may swap partitions, so that they are worth building. */
+  swaps: boolean;
 }
 
 export interface PlannedWindow extends Window {
@@ -128,7 +136,7 @@ async function insertPlan(
 export function readSteps(db: Connection, run: string | number): Promise<Step[]> {
   return db.rows<Step>(
     `select run, step, load_id as "loadId", run_id as "runId", (extract(epoch from as_of) * 1000)::float8 as "asOf",
-       pipeline, target::oid, root::oid, table_name as "tableName", grid, fingerprint, total, catch_up as "catchUp", warnings,
+       pipeline, target::oid, root::oid, table_name as "tableName", grid, fingerprint, total, catch_up as "catchUp", warnings, atomic,
        (extract(epoch from undo_for) * 1000)::float8 as "undoForMs"
      from _backfill.runs join _backfill.steps using (run) where ${typeof run === 'string' ? 'load_id' : 'run'} = $1 order by step`,
     [run],

@@ -29,7 +29,7 @@ export async function summarise(db: Connection, step: Step): Promise<RunSummary>
      from (select ordinal, label, jsonb_array_elements_text(warnings) as warning from ${receipts}) w
      group by 1 order by min(ordinal), 1 limit ${MAX_WARNINGS}`,
   ]);
-  type Outcome = { outcome: Receipt['outcome'] } & Record<
+  type Outcome = { outcome: Exclude<Receipt['outcome'], 'staged'> } & Record<
     'windows' | 'rows' | 'repeats' | 'dropped' | 'quarantined',
     number
   >;

@@ -123,7 +123,7 @@ export async function readLabels(db: Connection, step: Step, from: number): Prom
   return (await readPlan(db, step, from, LABEL_PAGE)).map(({ label }) => shorten(label, LABEL_LENGTH));
 }
 
-interface Planning {
+export interface Planning {
   db: Connection;
   project: Project;
   pipeline: Pipeline;
@@ -165,34 +165,40 @@ async function planOrPassOver(planning: Planning, request: RunRequest): Promise<
 
 async function planStep(planning: Planning, whole: RunRequest): Promise<StepPlan> {
   const { db, project, pipeline, run, step, attempt } = planning;
-  const request = whole.all ? requestFor(project, whole, pipeline) : whole;
   const ref = { loadId: run.loadId, step };
   const tag = attemptTag(run.run, step, 'plan', attempt.number);
   if (attempt.number > 1) await endEarlierAttempts(db, tag);
   await transaction(db, { timeZone: timeZoneOf(pipeline), tag }, async () => {
     await requireOpenRun(db, run.run);
     if (await findStep(db, ref)) return;
-    const target = openTarget(pipeline);
-    const prepared = await target.prepare(db, run);
-    const { table, layout, warnings } = prepared;
-    const catchUp = request.pipeline === pipeline.name && isCatchUp(request);
-    warnings.push(...((await target.rowWindows?.keep(db, prepared, run.run, catchUp)) ?? []));
-    const found = await survey({ db, project, pipeline, asOf: run.asOf }, prepared);
-    const facts = {
-      pipeline: pipeline.name,
-      fingerprint: fingerprintOf(pipeline),
-      undoForMs: prepared.undoForMs,
-      notify: pipeline.onChange !== undefined,
-    };
-
-    await insertStep(
-      db,
-      { ...facts, run: run.run, step, table, grid: layout.grid, catchUp, warnings },
-      annotate(found, selectStep(found, request, run.run)),
-    );
+    await writeStep(planning, whole.all ? requestFor(project, whole, pipeline) : whole);
   });
   const planned = await requireStep(db, ref);
   return stepPlan(pipeline, planned, await readLabels(db, planned, 0));
+}
+
+/** Prepares the step's table, and records its windows. Call it inside a transaction in the pipeline's time zone. */
+export async function writeStep(
+  { db, project, pipeline, run, step }: Omit<Planning, 'attempt'>,
+  request: RunRequest,
+): Promise<void> {
+  const target = openTarget(pipeline);
+  const prepared = await target.prepare(db, run);
+  const { table, layout, warnings } = prepared;
+  const catchUp = request.pipeline === pipeline.name && isCatchUp(request);
+  warnings.push(...((await target.rowWindows?.keep(db, prepared, run.run, catchUp)) ?? []));
+  const found = await survey({ db, project, pipeline, asOf: run.asOf }, prepared);
+  const facts = {
+    pipeline: pipeline.name,
+    fingerprint: fingerprintOf(pipeline),
+    undoForMs: prepared.undoForMs,
+    notify: pipeline.onChange !== undefined,
+  };
+  await insertStep(
+    db,
+    { ...facts, run: run.run, step, table, grid: layout.grid, catchUp, warnings },
+    annotate(found, selectStep(found, request, run.run)),
+  );
 }
 
 export function stepPlan(

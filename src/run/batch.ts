@@ -224,7 +224,7 @@ function tally(result: BatchResult, { window }: Slot, receipt: Receipt): void {
     result.failures.push({ window: window.label, code: receipt.code, message: receipt.message });
     return;
   }
-  result[receipt.outcome]++;
+  result[receipt.outcome] = (result[receipt.outcome] ?? 0) + 1;
   if (receipt.outcome !== 'skipped') result.rows += receipt.rows;
 }
 

@@ -68,10 +68,32 @@ export interface ResolvedTarget {
   job: Job;
   /** Claims, stages, checks and publishes one window. It makes its own transactions, and is safe to repeat. */
   load(db: Connection, slot: PlannedSlot, attempt: LoadAttempt): Promise<Receipt>;
+  /** Only where a run can be atomic. Its `load` then keeps the stages of a step that is. */
+  cutover?: Cutover;
   /** How the windows would be written, and at what cost. It computes none. */
   estimate(db: Connection, windows: readonly Window[], concurrency: number, asOf: number): Promise<Estimate>;
   /** What would fail, slow or surprise a run, tried on a window of the present. */
   preflight(work: Work): Promise<Finding[]>;
+}
+
+/** How the windows of an atomic run reach a table together. */
+export interface Cutover {
+  /** Whether to swap, and how many locks the one transaction will hold. `followed` is whether other pipelines join it. */
+  plan(
+    db: Connection,
+    windows: number,
+    followed: boolean,
+  ): Promise<{ swaps: boolean; locks: number; warnings: string[] }>;
+  /** Publishes the step's kept stages in one transaction, which `finish` joins. It is safe to repeat. */
+  publish(db: Connection, step: Step, attempt: CutoverAttempt): Promise<void>;
+  /** Loads the windows of a downstream step, inside that transaction. */
+  follow(db: Connection, step: Step, attempt: LoadAttempt): Promise<void>;
+}
+
+export interface CutoverAttempt extends LoadAttempt {
+  /** Runs first in the transaction, and returns whether there is still something to publish. */
+  begin(): Promise<boolean>;
+  finish(): Promise<void>;
 }
 
 export interface LoadAttempt {

@@ -127,7 +127,8 @@ export class WindowQueue {
     }
     if (hold) state.notBefore = Math.max(state.notBefore, now + HOLD_MS);
     if (hold === 'deploy') state.mismatchSince ??= now;
-    else if (result.written + result.unchanged + result.skipped > 0) state.mismatchSince = null;
+    else if (result.written + result.unchanged + result.skipped + (result.staged ?? 0) > 0)
+      state.mismatchSince = null;
     if (handled > 0 && elapsedMs > 0) {
       const fitting = Math.floor((BATCH_TARGET_MS * handled) / elapsedMs);
       state.batchSize = Math.max(1, Math.min(fitting, Math.max(4 * handled, state.batchSize), MAX_BATCH));

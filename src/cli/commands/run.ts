@@ -51,6 +51,9 @@ export const run: Register = (program) => {
       '--downstream',
       'also load the windows of other pipelines that read a changed one, or are behind in the range',
     )
+    .option('--atomic', 'stage every window, then publish all in one transaction, or none')
+    .option('--review', 'like --atomic, but show the diff and wait for backfill approve')
+    .option('--unfreeze', 'load the frozen windows between --from and --to too')
     .option('--dry-run', 'show the plan, and create nothing')
     .option('--id <run>', 'attach to the live run with this id, or else start one with it')
     .option('--detach', 'start the run and exit')

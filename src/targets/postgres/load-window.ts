@@ -18,13 +18,16 @@ import { compare, sidesOf, SMALL_WINDOW } from './write/diff';
 const MAX_STAGINGS = 8;
 
 /** What an attempt's transaction came to. */
-type Progress =
+export type Progress =
   | { next: 'done'; receipt: Receipt }
   | { next: 'swap'; token: string; stage: Stage; built: Built }
   | { next: 'read shared input' | 'stage again' };
 
 /** Loads one window. It may be called any number of times, at once, from any number of workers. */
-export async function loadWindow(load: Load): Promise<Receipt> {
+export async function loadWindow(
+  load: Load,
+  attempt: (load: Load) => Promise<Progress> = stageAndPublish,
+): Promise<Receipt> {
   for (let stagings = 1; ; stagings++) {
     try {
       const progress = await inTransaction(load, () => attempt(load));
@@ -44,7 +47,22 @@ export async function loadWindow(load: Load): Promise<Receipt> {
  * 3. Check them.
  * 4. Publish: in this transaction, or for a swap in a second one, once the new partition is committed.
  */
-async function attempt(load: Load): Promise<Progress> {
+async function stageAndPublish(load: Load): Promise<Progress> {
+  const { job } = load;
+  const staged = await claimAndStage(load);
+  if ('next' in staged) return staged;
+  const { token, stage } = staged;
+  const choice = await modeOf(job).strategy?.(load, stage);
+  if (choice?.swap)
+    return { next: 'swap', token, stage, built: await buildPartition(load, stage, choice.swap, token) };
+  // Others must not wait for a new partition's locks through a long write, so those commit first.
+  if (job.pipeline.mode.inserts && (await createPartitions(load, stage)) && stage.rows > SMALL_WINDOW)
+    return { next: 'stage again' };
+  return { next: 'done', receipt: await publishInPlace(load, token, stage, choice) };
+}
+
+/** A checked stage and its claim, or else what to do instead. Call it inside a transaction. */
+export async function claimAndStage(load: Load): Promise<{ token: string; stage: Stage } | Progress> {
   const { db, job, slot } = load;
   const { token, receipt } = await claimWindow(db, slot, load.upstreamRoots);
   if (receipt) return { next: 'done', receipt };
@@ -54,21 +72,15 @@ async function attempt(load: Load): Promise<Progress> {
   const stage = await stageRows(load, await readPrecedent(db, job.owner, slot.window), fill);
   await checkStage(load, stage);
   await modeOf(job).complete?.(load, stage);
+  if (job.pipeline.mode.inserts) stage.warnings.push(...(await advanceCounters(db, job.reactions, stage)));
+  return { token, stage };
+}
 
-  const { inserts } = job.pipeline.mode;
-  if (inserts) stage.warnings.push(...(await advanceCounters(db, job.reactions, stage)));
-  const choice = await modeOf(job).strategy?.(load, stage);
-  if (choice?.swap)
-    return { next: 'swap', token, stage, built: await buildPartition(load, stage, choice.swap, token) };
-  // Others must not wait for a new partition's locks through a long write, so those commit first.
-  if (inserts && (await createPartitions(load, stage)) && stage.rows > SMALL_WINDOW)
-    return { next: 'stage again' };
-  return {
-    next: 'done',
-    receipt: await whileInputMoves(load, stage, () =>
-      publishStage(load, token, stage, () => write(load, stage, choice)),
-    ),
-  };
+/** Publishes by writing rows, into partitions that exist. */
+export function publishInPlace(load: Load, token: string, stage: Stage, choice?: Choice): Promise<Receipt> {
+  return whileInputMoves(load, stage, () =>
+    publishStage(load, token, stage, () => write(load, stage, choice)),
+  );
 }
 
 async function write(load: Load, stage: Stage, choice: Choice | undefined): Promise<Change> {

@@ -35,6 +35,8 @@ export type TableWork = Work<TableJob>;
 /** Work that a run will publish. Only this has a slot. */
 export interface Load extends TableWork, LoadAttempt {
   slot: PlannedSlot;
+  /** It is one of many in a transaction, which takes one lock for the table rather than one for each window. */
+  inCutover?: boolean;
 }
 
 export function inTransaction<T>({ db, job, tag }: Load, work: () => Promise<T>): Promise<T> {
@@ -48,7 +50,10 @@ export function publishStage(
   write: () => Promise<Change>,
 ): Promise<Receipt> {
   // Two spellings of one key are two labels, and so would not meet at the window's lock.
-  const alone = sharesKeys(load.job) || (load.job.keyColumn !== null && hasSpellings(load.job.keyColumn));
+  const alone =
+    load.inCutover ||
+    sharesKeys(load.job) ||
+    (load.job.keyColumn !== null && hasSpellings(load.job.keyColumn));
   return publish(load.db, load.slot, token, alone, async () =>
     publicationOf(load.job, load.slot, stage, {
       ...(await write()),

@@ -1,0 +1,57 @@
+import type { Connection } from '../postgres/connection';
+import { LIMIT_IDLE_TIME } from '../postgres/sql';
+import { contended } from './fence';
+import type { PlannedSlot, Slot } from './receipts';
+import { requireOpenRun, runLock } from './runs';
+import { readPlan, type Step } from './steps';
+
+/** A window of an atomic run that waits for the cutover. `Facts` is what its target needs to publish it. */
+export interface KeptStage<Facts> {
+  slot: PlannedSlot;
+  /** Its claim. */
+  token: string;
+  facts: Facts;
+}
+
+/** The last statements of the transaction that staged the window. */
+export async function recordStage(db: Connection, slot: Slot, token: string, facts: object): Promise<void> {
+  const { run, step } = slot.step;
+  // Closing the run drops its stages, so none may appear after that.
+  await db.batch([LIMIT_IDLE_TIME, `select ${runLock(run, 'shared')}`]);
+  await requireOpenRun(db, run);
+  const isFirst = await db.execute(
+    'insert into _backfill.stages values ($1, $2, $3, $4, $5) on conflict do nothing',
+    [run, step, slot.ordinal, token, facts],
+  );
+  if (!isFirst) throw contended('other attempts kept staging the window');
+}
+
+export async function findStage<Facts>(db: Connection, { step, ordinal }: Slot): Promise<Facts | undefined> {
+  const [found] = await db.rows<{ facts: Facts }>(
+    'select facts from _backfill.stages where run = $1 and step = $2 and ordinal = $3',
+    [step.run, step.step, ordinal],
+  );
+  return found?.facts;
+}
+
+export async function forgetStage(db: Connection, { step, ordinal }: Slot): Promise<void> {
+  await db.execute('delete from _backfill.stages where run = $1 and step = $2 and ordinal = $3', [
+    step.run,
+    step.step,
+    ordinal,
+  ]);
+}
+
+/** In the order of the plan, which is the order in which they are published. */
+export async function readKeptStages<Facts>(db: Connection, step: Step): Promise<KeptStage<Facts>[]> {
+  const windows = await readPlan(db, step, 0, step.total);
+  const rows = await db.rows<{ ordinal: number; token: string; facts: Facts }>(
+    'select ordinal, token, facts from _backfill.stages where run = $1 and step = $2 order by ordinal',
+    [step.run, step.step],
+  );
+  return rows.map(({ ordinal, token, facts }) => ({
+    slot: { step, ordinal, window: windows[ordinal]! },
+    token,
+    facts,
+  }));
+}

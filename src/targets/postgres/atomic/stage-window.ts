@@ -1,0 +1,81 @@
+import { findStage, recordStage } from '../../../ledger/stages';
+import { stageName } from '../../../ledger/undo-data';
+import type { Connection } from '../../../postgres/connection';
+import { makePrivate } from '../../../postgres/privileges';
+import { identifier } from '../../../postgres/sql';
+import { peek } from '../../../postgres/transaction';
+import type { Stage } from '../../../stage/stage';
+import { claimAndStage, type Progress } from '../load-window';
+import { modeOf } from '../modes';
+import { buildPartition } from '../partitions/build';
+import type { Load } from '../publish';
+import { digestElsewhere, digestWindow } from './basis';
+import type { StageFacts } from './kept-stage';
+
+/** An attempt at a window of an atomic run. In place of the publish, the stage is committed as a table of the run. */
+export async function stageAndKeep(load: Load): Promise<Progress> {
+  const { db, job, slot } = load;
+  const staged = ({ rows }: Pick<Stage, 'rows'>): Progress => ({
+    next: 'done',
+    receipt: { outcome: 'staged', rows },
+  });
+  const earlier = await findStage<StageFacts>(db, slot);
+  if (earlier) return staged(earlier);
+
+  const { review } = slot.step.atomic!;
+  // Before the source is read, since that may read these very rows.
+  const window = review || 'map' in job.pipeline.source ? await peek(db, () => digestWindow(load)) : null;
+  const claimed = await claimAndStage(load);
+  if ('next' in claimed) return claimed;
+  const { token, stage } = claimed;
+  // `map` cannot run again in the cutover, as a query can, so there the rows that it read must not have changed.
+  const isTied = window !== null && (review || stage.readTargetAt !== null);
+  const { mapped: _, ...plain } = stage;
+  const facts: StageFacts = {
+    ...plain,
+    columns: stage.columns.map(({ name, type }) => ({ name, type })),
+    basis: isTied ? { window, elsewhere: await peek(db, () => digestElsewhere(load, stage)) } : null,
+    readTargetAt: isTied ? null : stage.readTargetAt,
+    ...(await keepRows(load, stage, token)),
+  };
+  await recordStage(db, slot, token, facts);
+  return staged(stage);
+}
+
+async function keepRows(
+  load: Load,
+  stage: Stage,
+  token: string,
+): Promise<Pick<StageFacts, 'sql' | 'rejects' | 'reason' | 'built'>> {
+  const { db, job, slot } = load;
+  const choice = await modeOf(job).strategy?.(load, stage);
+  if (choice?.swap && slot.step.atomic!.swaps) {
+    const { sql, rejects, reason, site, relation, blueprint, present, xid, digest, carriedFrom } =
+      await buildPartition(load, stage, choice.swap, token);
+    const holder = site.holder?.oid ?? null;
+    return {
+      sql,
+      rejects,
+      reason,
+      built: { relation, blueprint, present, xid, digest, carriedFrom, holder },
+    };
+  }
+  const name = stageName(slot.step.run, token);
+  return {
+    sql: await copyOf(db, stage.sql, name),
+    rejects: stage.rejects?.rows
+      ? { ...stage.rejects, sql: await copyOf(db, stage.rejects.sql, `${name}_bad`) }
+      : undefined,
+    reason: choice?.swap
+      ? 'readers would wait too long, or see swapped windows beside rewritten ones'
+      : choice?.reason,
+  };
+}
+
+/** Logged, so that it outlasts a crash of the server. */
+async function copyOf(db: Connection, from: string, name: string): Promise<string> {
+  const sql = identifier('_backfill', name);
+  await db.execute(`create table ${sql} with (autovacuum_enabled = off) as table ${from}`);
+  await makePrivate(db, sql);
+  return sql;
+}
