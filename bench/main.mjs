@@ -2,8 +2,23 @@
 import { cpus, totalmem } from 'node:os';
 import { openBench } from './harness.mjs';
 
-const ALL = ['partitioned', 'plain', 'hourly', 'scale', 'csv', 'audit', 'warehouse', 's3', 'map'];
-const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
+const USUAL = [
+  'partitioned',
+  'plain',
+  'hourly',
+  'scale',
+  'csv',
+  'audit',
+  'warehouse',
+  's3',
+  'map',
+  'partitions',
+  'growth',
+  'atomic',
+];
+// `peers` needs Python, so it runs only when named.
+const ALL = [...USUAL, 'peers'];
+const names = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
 if (!names.every((name) => ALL.includes(name))) {
   console.error(`The benchmarks are ${ALL.join(', ')}.`);
   process.exit(2);

@@ -1,34 +1,13 @@
-// The workload of the two large-window benchmarks: 12 daily windows of 100,000 rows, and 3 indexes.
+// The two large-window benchmarks: a backfill of the workload beside DELETE + INSERT.
 import assert from 'node:assert/strict';
+import { createSource, createTarget, DAYS, query } from './workload.mjs';
 
-const DAYS = Array.from({ length: 12 }, (_, index) => `2025-01-${String(index + 1).padStart(2, '0')}`);
 const CONCURRENCY = 4;
-
-/** `edition` stands for a change at the source: it alters the amount of every `step`-th row. */
-const query = (start, end) => `
-  select ordered_at, id, customer_id, sku, note,
-    (amount + case when id % step = 0 then edition else 0 end)::numeric(12, 2) as amount
-  from orders, revision where ordered_at >= ${start} and ordered_at < ${end}`;
 
 export async function openOrders(bench, { partitioned }) {
   const { sql, pool } = bench;
-  await sql(`
-    create table orders as
-      select timestamptz '2025-01-01' + i * interval '864 ms' as ordered_at, i::bigint as id,
-        (i::bigint * 7919 % 50000)::int as customer_id, 'sku-' || i % 1000 as sku, md5(i::text) as note,
-        (i % 9999 / 100.0)::numeric(12, 2) as amount
-      from generate_series(0, 1199999) i;
-    create index on orders (ordered_at);
-    create table revision as select 0 as edition, 1 as step`);
-  for (const table of ['baseline', 'backfill']) {
-    await sql(`create table ${table} (like orders) ${partitioned ? 'partition by range (ordered_at)' : ''};
-      create index on ${table} (ordered_at); create index on ${table} (id); create index on ${table} (customer_id)`);
-    for (const [index, day] of partitioned ? DAYS.entries() : []) {
-      await sql(
-        `create table ${table}_${index} partition of ${table} for values from ('${day}') to (date '${day}' + 1)`,
-      );
-    }
-  }
+  await createSource(sql);
+  for (const table of ['baseline', 'backfill']) await createTarget(sql, table, { partitioned });
   await sql('vacuum analyze');
   const worker = await bench.worker([
     {
