@@ -48,6 +48,7 @@ export async function openBench() {
     /** A scratch folder, which also holds the config. */
     folder,
     url,
+    address,
     pool,
     temporal,
     sql,

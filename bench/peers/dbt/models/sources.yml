@@ -1,0 +1,8 @@
+sources:
+  - name: shop
+    schema: public
+    tables:
+      - name: orders
+        config:
+          event_time: ordered_at
+      - name: revision
