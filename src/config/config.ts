@@ -28,6 +28,11 @@ export interface PipelineConfig {
   checks?: ChecksConfig;
   /** Sets bad rows aside instead of failing their window. Default: the window fails. */
   onBadRow?: BadRowConfig;
+  /**
+   * Windows that no run, repair or undo may change: those that end by a date, or that hold a value of `window.column`
+   * which a query returns. Default: none.
+   */
+  frozen?: { before: string } | { sql: string };
   /** What this pipeline reads. `lookback` is how many of its own windows back a rolling read reaches. */
   after?: UpstreamConfig | UpstreamConfig[];
   /** For each window. Default: 6 attempts, 1 second apart at first, doubling up to 1 minute. */

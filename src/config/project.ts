@@ -85,7 +85,7 @@ function pipelineFaults(pipeline: Pipeline): string[] {
     mode: { inserts, removes, merges },
   } = pipeline;
   const { mode, key, latestBy, deleteWhen, absent } = target;
-  const { source, onBadRow } = pipeline;
+  const { source, onBadRow, frozen } = pipeline;
   const isPlainQuery = 'sql' in source && !source.map;
 
   const named = Array.isArray(key) ? key : [];
@@ -131,6 +131,15 @@ function pipelineFaults(pipeline: Pipeline): string[] {
     [
       onBadRow?.quarantine === target.table,
       'onBadRow.quarantine is the target itself; name a table of its own',
+    ],
+    [frozen && !(range ?? by)?.column, "frozen must know which rows are a window's; set window.column"],
+    [
+      frozen && range?.kind === 'rows',
+      'windows of rows are split as they grow, so frozen could not keep to them; use windows of time, ids or keys',
+    ],
+    [
+      frozen && 'before' in frozen && range?.kind !== 'time',
+      'frozen.before is for windows of time; use frozen: { sql }',
     ],
     [new Set(named).size < named.length, 'target.key names a column twice; name each once'],
     [

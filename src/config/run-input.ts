@@ -50,6 +50,10 @@ export function parseRunInput(input: unknown): RunRequest {
     throw badInput(
       'an atomic run is of one pipeline and its readers; name that pipeline and set downstream, in place of all',
     );
+  if (given.unfreeze === true && !('from' in given && 'to' in given) && !('keys' in given))
+    throw badInput(
+      'unfreeze needs an explicit range; give from and to, or keys where windows have only keys',
+    );
   const result = schema.safeParse(given.all === true ? { ...given, pipeline: ALL_PIPELINES } : given);
   if (result.success) return { ...result.data, atomic: result.data.atomic || result.data.review };
   throw badInput(`the input is not valid: ${describeIssues(result.error).join('; ')}`);

@@ -254,6 +254,7 @@ const pipeline = fieldsOf<PipelineConfig>()({
       "expected a count, or a share such as '0.5%'",
     ),
   }).optional(),
+  frozen: kinds({ before: fields({ before: period }), sql: query }).optional(),
   after: z
     .preprocess((value) => (Array.isArray(value) ? (value as unknown) : [value]), z.array(upstream))
     .default([]),

@@ -9,8 +9,10 @@ import { survey, type Inquiry } from '../plan/survey';
 import type { Connection } from '../postgres/connection';
 import { peek, transaction } from '../postgres/transaction';
 import { emptySummary, type DryRunPlan, type PlanRequest, type RunPlan, type RunSummary } from '../protocol';
+import { sum } from '../sum';
 import { openTarget } from '../targets';
 import type { Prepared } from '../targets/target';
+import { count } from '../text';
 import type { Window } from '../windows/window';
 
 const WINDOWS_LISTED = 1000;
@@ -36,14 +38,17 @@ export async function planDryRun(inquiry: Inquiry, request: RunRequest): Promise
   const { db, pipeline, asOf } = inquiry;
   const plan = async (): Promise<DryRun> => {
     const prepared = await prepareWithUpstream(inquiry);
+    const found = await survey({ ...inquiry, unfreeze: request.unfreeze }, prepared);
     const pages: Window[][] = [];
-    for await (const page of selectOwn(await survey(inquiry, prepared), request)) pages.push(page);
-    const windows = pages.flat();
+    for await (const page of selectOwn(found, request)) pages.push(page);
+    const windows = pages.flat().filter((window) => !found.frozen.holds(found.layout.grid, window));
+    const frozen = sum(pages, ({ length }) => length) - windows.length;
+    const skipping = frozen > 0 ? [`a run would also skip ${count(frozen, 'frozen window')}`] : [];
     const target = await openTarget(pipeline).resolve(db);
     const { refusals, ...estimate } = await target.estimate(db, windows, request.concurrency, asOf);
     const failing = refusals.map(({ code, message }) => `windows would fail with ${code}: ${message}`);
     const preview = { windows: windows.slice(0, WINDOWS_LISTED).map(({ label }) => label), ...estimate };
-    return { total: windows.length, warnings: [...prepared.warnings, ...failing], preview };
+    return { total: windows.length, warnings: [...prepared.warnings, ...skipping, ...failing], preview };
   };
   // An upgrade of the ledger takes a transaction of its own.
   await hasLedger(db);

@@ -84,7 +84,8 @@ async function readRuns(db: Connection, filter: HistoryFilter, root: number | un
   const { pipeline, id, failed = false, sinceMs, limit } = filter;
   const rows = await db.rows<RunRow>(
     `select run_id as "runId", load_id as "loadId", case when kind = 'run' then coalesce(pipeline, subject) end as pipeline,
-       kind, subject, input, status, failure, step, unplanned,
+       case when closed_at is null and review_until is not null then 'awaiting_approval' else status end as status,
+       kind, subject, input, failure, step, unplanned,
        ${isoTime('started_at')} as "startedAt", ${isoTime('closed_at')} as "closedAt"
      from _backfill.runs left join (
        select run, step, pipeline, root, total, null::json as unplanned from _backfill.steps union all

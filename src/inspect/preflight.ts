@@ -3,7 +3,7 @@ import { staysInWarehouse, timeZoneOf, upstreamNames } from '../config/project';
 import type { Pipeline, Project } from '../config/schema';
 import { BackfillError, messageOf } from '../errors';
 import { hasLedger } from '../ledger/migrate';
-import { configuredEnds, keysOf, type Placed } from '../plan/survey';
+import { configuredEnds, frozenIn, keysOf, type Placed } from '../plan/survey';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
 import { replicationLag } from '../postgres/replication';
@@ -14,10 +14,11 @@ import { transaction } from '../postgres/transaction';
 import { columnFor, type SourceColumn } from '../sources/source';
 import { insertIntoStage } from '../sources/sql/source-query';
 import { runCheckQuery } from '../stage/checks';
-import { fillRequestOf, readingOf, sampleReading, workOf, type Work } from '../stage/job';
+import { fillRequestOf, readingOf, sampleReading, workOf, type Job, type Work } from '../stage/job';
 import { stageRows, type Stage } from '../stage/stage';
 import { findNamedTable, openTarget } from '../targets';
 import { fault, probe, probeAll, warning, type Finding } from '../targets/findings';
+import { configuredRules } from '../targets/frozen';
 import { probeServer } from '../targets/postgres/preflight';
 import type { TableRef } from '../targets/target';
 import { NotYetReadable, prepareWithUpstream } from './dry-run';
@@ -50,7 +51,10 @@ export function preflightPipeline(db: Connection, project: Project, pipeline: Pi
       key = keys?.[0] ?? null;
       return keys?.length === 0 ? [warning('the window has no keys, so a run loads nothing')] : [];
     };
-    const findings = [...warnings.map(warning), ...(await probeAll(work, [probeWindows, probeColumns]))];
+    const findings = [
+      ...warnings.map(warning),
+      ...(await probeAll(work, [probeWindows, () => probeFrozen(placed, target.job), probeColumns])),
+    ];
     findings.push(...(await target.preflight({ ...work, window: { ...work.window, key } })));
     // Whatever is wrong with another pipeline is reported as its own finding.
     for (const other of project.pipelines.filter(({ name }) => name !== pipeline.name))
@@ -100,6 +104,23 @@ function probeSchedule(project: Project, pipeline: Pipeline): Finding[] {
       `a scheduled run catches up, and must know how far; set window.${range.kind === 'time' ? 'start' : 'end'}`,
     ),
   ];
+}
+
+/** Runs the rules' queries, and tells of the rules that this pipeline's own config does not show. */
+async function probeFrozen(placed: Placed, { table }: Job): Promise<Finding[]> {
+  const { db, project, pipeline } = placed;
+  const frozen = await frozenIn(placed, table, await hasLedger(db));
+  frozen.rowsIn(table);
+  const configured = await configuredRules(db, project, table.root);
+  return frozen.pipelines
+    .filter((name) => name !== pipeline.name)
+    .map((name) =>
+      warning(
+        configured.has(name)
+          ? `${name} freezes periods of ${table.name}, so a window that would change their rows is skipped, or fails with frozen`
+          : `the ledger has periods of ${table.name} frozen by ${name}, which this config does not; to open them, run that pipeline without frozen, or delete its row from _backfill.frozen`,
+      ),
+    );
 }
 
 async function probeUpstreamTables({ db, job }: Work): Promise<Finding[]> {

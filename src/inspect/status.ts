@@ -11,8 +11,8 @@ import { transaction } from '../postgres/transaction';
 import { openTarget } from '../targets';
 import { readOpenRuns, type OpenRun } from './history';
 
-/** From the best to the worst. A window is in the worst state that applies to it. */
-export const STATES = ['done', 'partial', 'stale', 'missing', 'failed'] as const;
+/** From the best to the worst. A window that is not frozen is in the worst state that applies to it. */
+export const STATES = ['frozen', 'done', 'partial', 'stale', 'missing', 'failed'] as const;
 export type State = (typeof STATES)[number];
 
 export interface WindowStatus {
@@ -26,7 +26,8 @@ export interface WindowStatus {
 export interface PipelineStatus {
   pipeline: string;
   table: string;
-  counts: Record<State | 'total', number>;
+  /** `frozen` is there only if the table has such a rule. */
+  counts: Record<Exclude<State, 'frozen'> | 'total', number> & { frozen?: number };
   openRuns: OpenRun[];
   windows: WindowStatus[];
 }
@@ -73,10 +74,18 @@ export async function readStatus(
     const span = lo === undefined || hi === undefined ? null : { lo, hi };
     const all = windowsIn(found, span, await keysOf(found, range.keys));
     const states = await statesOf(found, all);
-    const counts = { total: all.length, done: 0, partial: 0, stale: 0, missing: 0, failed: 0 };
+    const counts: PipelineStatus['counts'] = {
+      total: all.length,
+      done: 0,
+      partial: 0,
+      stale: 0,
+      missing: 0,
+      failed: 0,
+      ...(found.frozen.pipelines.length > 0 && { frozen: 0 }),
+    };
     const windows = all.map(({ label, key }, index): WindowStatus => {
       const status = stateOf(states[index]!);
-      counts[status.state]++;
+      counts[status.state] = (counts[status.state] ?? 0) + 1;
       return { window: label, key, ...status };
     });
     const openRuns = ledger ? await readOpenRuns(db, pipeline.name) : [];
@@ -91,6 +100,7 @@ export async function readStatus(
 }
 
 function stateOf(state: WindowState): Pick<WindowStatus, 'state' | 'reason'> {
+  if (state.frozen) return { state: 'frozen' };
   if (state.failure) return { state: 'failed', reason: state.failure };
   if (state.missing) return { state: 'missing' };
   if (state.staleInput || state.staleLogic)

@@ -132,6 +132,17 @@ async function insertPlan(
   }
 }
 
+export async function addWarning(
+  db: Connection,
+  { run, step }: Pick<Step, 'run' | 'step'>,
+  warning: string,
+): Promise<void> {
+  await db.execute(
+    'update _backfill.steps set warnings = warnings || to_jsonb($3::text) where run = $1 and step = $2',
+    [run, step, warning],
+  );
+}
+
 /** The steps that a run has planned so far, in order. It goes by its load id, or by its number. */
 export function readSteps(db: Connection, run: string | number): Promise<Step[]> {
   return db.rows<Step>(

@@ -20,7 +20,7 @@ export function requestFor(
   { name, window }: Pipeline,
 ): RunRequest {
   const kind = pipelines.some(({ window }) => window.range?.kind === 'time') ? 'time' : 'id';
-  const range = window.range?.kind === kind ? {} : { from: undefined, to: undefined };
+  const range = window.range?.kind === kind ? {} : { from: undefined, to: undefined, unfreeze: false };
   return { ...request, ...range, pipeline: name };
 }
 

@@ -17,6 +17,7 @@ import { openSource } from '../sources';
 import { layoutOf } from '../stage/job';
 import { openTarget, settlerOf } from '../targets';
 import { shorten } from '../text';
+import { settleFrozen } from './frozen';
 import { pipelinesOf, requestFor, selectStep } from './graph';
 import { annotate, isCatchUp } from './select';
 import { requestedEnds, survey } from './survey';
@@ -187,7 +188,7 @@ export async function writeStep(
   const { table, layout, warnings } = prepared;
   const catchUp = request.pipeline === pipeline.name && isCatchUp(request);
   warnings.push(...((await target.rowWindows?.keep(db, prepared, run.run, catchUp)) ?? []));
-  const found = await survey({ db, project, pipeline, asOf: run.asOf }, prepared);
+  const found = await survey({ db, project, pipeline, asOf: run.asOf, unfreeze: request.unfreeze }, prepared);
   const facts = {
     pipeline: pipeline.name,
     fingerprint: fingerprintOf(pipeline),
@@ -199,6 +200,7 @@ export async function writeStep(
     { ...facts, run: run.run, step, table, grid: layout.grid, catchUp, warnings },
     annotate(found, selectStep(found, request, run.run)),
   );
+  await settleFrozen(found, { run: run.run, step });
 }
 
 export function stepPlan(

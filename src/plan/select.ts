@@ -2,11 +2,21 @@ import type { RunRequest } from '../config/run-input';
 import type { Touch } from '../ledger/states';
 import type { PlannedWindow } from '../ledger/steps';
 import type { WindowFilter } from '../protocol';
+import { openTarget } from '../targets';
 import { instantOf } from '../windows/bounds';
 import { limitWindows, pagesOf, type Span, type Window } from '../windows/window';
 import { loadStatesOf, statesOf, type WindowState } from './states';
-import { askedEnds, completeSpan, endOfTime, keysOf, knownSpan, windowsIn, type Survey } from './survey';
-import { failuresOf, readersOf } from './upstream';
+import {
+  askedEnds,
+  completeSpan,
+  endOfTime,
+  frozenIn,
+  keysOf,
+  knownSpan,
+  windowsIn,
+  type Survey,
+} from './survey';
+import { failuresOf, readersOf, type Upstream } from './upstream';
 
 const FILTERS: Record<WindowFilter, (state: WindowState) => boolean> = {
   missing: ({ missing }) => missing,
@@ -58,7 +68,9 @@ export async function* selectPages(survey: Survey, request: Request): AsyncGener
       : state.missing || state.failure !== null || state.partial || state.staleInput;
   for (const windows of pages(newestFirst)) {
     const states = await statesOf(survey, windows);
-    yield windows.filter(({ label }, index) => isWanted(states[index]!) || again.has(label));
+    yield windows.filter(
+      ({ label }, index) => isWanted(states[index]!) || (again.has(label) && !states[index]!.frozen),
+    );
   }
 }
 
@@ -100,9 +112,9 @@ export async function* annotate(
   survey: Survey,
   pages: AsyncIterable<Window[]>,
 ): AsyncGenerator<PlannedWindow[]> {
-  const { db, layout, upstreams } = survey;
+  const { layout, upstreams, frozen } = survey;
   const failures: Touch[][] = [];
-  for (const upstream of upstreams) failures.push(await failuresOf(db, upstream));
+  for (const upstream of upstreams) failures.push(await blockersIn(survey, upstream));
   for await (const windows of pages) {
     const blockers = upstreams.map((upstream, index) =>
       readersOf(layout, windows, upstream, failures[index]!),
@@ -110,9 +122,21 @@ export async function* annotate(
     yield windows.map((window) => ({
       ...window,
       partial: isPartial(survey, window),
-      blockedBy: blockers.map((read) => read(window)).find(Boolean)?.label ?? null,
+      blockedBy: frozen.holds(layout.grid, window)
+        ? null
+        : (blockers.map((read) => read(window)).find(Boolean)?.label ?? null),
     }));
   }
+}
+
+/** A failed window that is frozen will stay as it is, so there is nothing to wait for. */
+async function blockersIn(survey: Survey, upstream: Upstream): Promise<Touch[]> {
+  const failures = await failuresOf(survey.db, upstream);
+  if (failures.length === 0) return [];
+  const pipeline = upstream.pipeline!;
+  const { table, layout } = await openTarget(pipeline).find(survey.db);
+  const frozen = await frozenIn({ ...survey, pipeline, layout }, table, true);
+  return failures.filter((failure) => !frozen.holds(layout.grid, failure));
 }
 
 export function isPartial({ pipeline, layout, ends, asOf }: Survey, { span }: Window): boolean {

@@ -13,6 +13,8 @@ export interface LoadState {
   /** The code with which its last attempt failed. */
   failure: string | null;
   partial: boolean;
+  /** No run changes it, so it is neither missing, failed, partial nor stale. */
+  frozen: boolean;
 }
 
 /** What a window's state means today. Several may hold at once. */
@@ -24,7 +26,9 @@ export interface WindowState extends LoadState {
 
 /** Cheaper than `statesOf`: it looks at no file and no upstream table. */
 export async function loadStatesOf(survey: Survey, windows: readonly Window[]): Promise<LoadState[]> {
-  return (await storedStatesOf(survey, windows)).map(loadStateOf);
+  return (await storedStatesOf(survey, windows)).map((state, index) =>
+    loadStateOf(survey, windows[index]!, state),
+  );
 }
 
 export async function statesOf(survey: Survey, windows: readonly Window[]): Promise<WindowState[]> {
@@ -45,8 +49,8 @@ export async function statesOf(survey: Survey, windows: readonly Window[]): Prom
   for (const [index, window] of windows.entries()) {
     const state = states[index];
     const token = state?.token ?? null;
-    if (!state || token === null) {
-      found.push({ ...loadStateOf(state), staleInput: false, staleLogic: false });
+    if (!state || token === null || survey.frozen.holds(layout.grid, window)) {
+      found.push({ ...loadStateOf(survey, window, state), staleInput: false, staleLogic: false });
       continue;
     }
     const staleLogic = !hasLogic(pipeline, state.fingerprint);
@@ -55,7 +59,7 @@ export async function statesOf(survey: Survey, windows: readonly Window[]): Prom
       readers.some((read) => (read(window)?.published ?? 0) > token) ||
       (source.signature !== undefined &&
         (await source.signature(layout.grid, window, state.input)) !== state.input);
-    found.push({ ...loadStateOf(state), staleInput, staleLogic });
+    found.push({ ...loadStateOf(survey, window, state), staleInput, staleLogic });
   }
   return found;
 }
@@ -74,8 +78,16 @@ async function storedStatesOf(
   });
 }
 
-function loadStateOf(state: StoredState | undefined): LoadState {
+function loadStateOf({ frozen, layout }: Survey, window: Window, state: StoredState | undefined): LoadState {
   const loaded = state !== undefined && state.token !== null;
+  if (frozen.holds(layout.grid, window))
+    return { loaded, missing: false, failure: null, partial: false, frozen: true };
   const failure = state?.failure ?? null;
-  return { loaded, missing: !loaded && failure === null, failure, partial: loaded && state.partial };
+  return {
+    loaded,
+    missing: !loaded && failure === null,
+    failure,
+    partial: loaded && state.partial,
+    frozen: false,
+  };
 }

@@ -8,7 +8,8 @@ import { sqlState } from '../postgres/errors';
 import { queryValues } from '../sources/sql/pinned-query';
 import { refuseTwinKeys, type Layout } from '../stage/job';
 import { openTarget } from '../targets';
-import type { Placement } from '../targets/target';
+import { Frozen, rulesFor } from '../targets/frozen';
+import type { Placement, TableRef } from '../targets/target';
 import { names, suggestion } from '../text';
 import { boundAt } from '../windows/bounds';
 import { ALL_ROWS } from '../windows/row-ruler';
@@ -21,6 +22,8 @@ export interface Inquiry {
   project: Project;
   pipeline: Pipeline;
   asOf: number;
+  /** Nothing counts as frozen. */
+  unfreeze?: boolean;
 }
 
 export type Placed = Inquiry & { layout: Layout };
@@ -35,6 +38,7 @@ export interface Survey extends Placed {
   tried: Span | null;
   /** Empty where there is no ledger to tell of their changes. */
   upstreams: Upstream[];
+  frozen: Frozen;
 }
 
 /** Creates nothing. Call it inside a transaction, once `migrate` or `hasLedger` has brought the ledger up to date. */
@@ -54,7 +58,16 @@ export async function survey(inquiry: Inquiry, placement: Placement): Promise<Su
     owner,
     tried,
     upstreams: ledger ? await upstreamsOf(db, project, pipeline) : [],
+    frozen: await frozenIn({ ...inquiry, layout }, table, ledger),
   };
+}
+
+export async function frozenIn(
+  placed: Placed,
+  table: TableRef | undefined,
+  ledger: boolean,
+): Promise<Frozen> {
+  return placed.unfreeze ? Frozen.NOTHING : Frozen.by(placed.db, await rulesFor(placed, table?.root, ledger));
 }
 
 /** The configured range, grown to hold every window that was ever tried; null if that leaves it open. */
@@ -102,7 +115,13 @@ export async function askedEnds(
 }
 
 /** The ends that a request names. It needs no database, so the CLI can refuse bad ones before it starts a run. */
-export function requestedEnds(pipeline: Pipeline, { ruler }: Layout, { from, to }: Range): Partial<Span> {
+export function requestedEnds(
+  pipeline: Pipeline,
+  { ruler }: Layout,
+  { from, to, unfreeze }: Range & { unfreeze?: boolean },
+): Partial<Span> {
+  if (unfreeze && ruler && (from === undefined || to === undefined))
+    throw badInput('unfreeze needs an explicit range; give from and to');
   if (from === undefined && to === undefined) return {};
   if (!ruler) throw badInput(`${pipeline.name} has no time or id windows; leave out from and to`);
   const lo = from === undefined ? undefined : ruler.period(from, 'from').lo;

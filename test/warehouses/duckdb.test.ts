@@ -81,6 +81,7 @@ test('what a warehouse cannot do is refused by name, and nothing is created', as
   };
   const sql = 'select :start as day, 1 as id';
   await refused(t.daily(sql, { strategy: 'swap' }), 'unsupported', 'target.strategy');
+  await refused({ ...t.daily(sql), frozen: { before: '2025-01-01' } }, 'unsupported', 'frozen');
   await refused(t.daily(sql, { undoFor: '7 days' }), 'unsupported', 'undo');
   await refused(
     t.daily(sql, { mode: 'upsert', key: 'id' }, { window: { every: 'day' } }),

@@ -82,14 +82,18 @@ function describePastRun(session: Session, run: PastRun, withName: boolean, inFu
 }
 
 function purposeOf({ kind, subject, input, pipeline }: PastRun): string {
-  if (kind !== 'run') return `${kind} of ${subject}`;
   const given = (input ?? {}) as Partial<Record<string, string | number | string[] | boolean | null>>;
-  if (subject !== pipeline && given.all !== true) return `run downstream of ${subject}`;
+  const unfreeze = given.unfreeze === true ? ', with --unfreeze' : '';
+  if (kind !== 'run') return `${kind} of ${subject}${unfreeze}`;
+  if (subject !== pipeline && given.all !== true) return `run downstream of ${subject}${unfreeze}`;
   const flags = ['from', 'to', 'keys', 'only'].flatMap((flag) => {
     const value = given[flag] ?? null;
     return value === null ? [] : [`--${flag} ${shellWord(String(value))}`];
   });
   if (given.all === true) flags.unshift('--all');
+  flags.push(
+    ...['atomic', 'review', 'unfreeze'].filter((flag) => given[flag] === true).map((flag) => `--${flag}`),
+  );
   return flags.length > 0 ? `run ${flags.join(' ')}` : input ? 'catch-up run' : 'run';
 }
 

@@ -14,7 +14,7 @@ import { EXIT, indent } from '../terminal/output';
 export const status: Register = (program) => {
   const command = program
     .command('status')
-    .description('show which windows are done, partial, stale, missing or failed')
+    .description('show which windows are done, partial, stale, missing, failed or frozen')
     .argument('[pipeline]', 'default: all')
     .option('--from <period>', 'the first period or id to show')
     .option('--to <period>', 'the last period or id to show')
@@ -54,9 +54,9 @@ function overviewOf(project: Project, { pipelines }: StatusReport): string[] {
   return project.pipelines.map(({ name }) => {
     const status = pipelines.find(({ pipeline }) => pipeline === name);
     if (!status) return `${name.padEnd(width)}  error    see below`;
-    const present = STATES.filter((state) => status.counts[state] > 0).reverse();
+    const present = STATES.filter((state) => status.counts[state]).reverse();
     const facts =
-      present.map((state) => `${figure(status.counts[state])} ${state}`).join(', ') || 'no window is due';
+      present.map((state) => `${figure(status.counts[state]!)} ${state}`).join(', ') || 'no window is due';
     const verdict = needsAttention(status) ? present[0]! : 'ok';
     return `${name.padEnd(width)}  ${verdict.padEnd(7)}  ${facts}${status.openRuns.length > 0 ? '; a run is open' : ''}`;
   });
@@ -84,14 +84,14 @@ export function describeStatus(
   { range, downstream, suggest = commandLine }: Suggesting = {},
 ): string[] {
   const { pipeline, table, counts, openRuns, windows } = status;
-  const present = STATES.filter((state) => counts[state] > 0);
+  const present = STATES.filter((state) => counts[state]);
   const stretches = stretchesOf(windows);
-  const behind = present.filter((state) => state !== 'done');
+  const behind = present.filter((state) => state !== 'done' && state !== 'frozen');
   const flags = flagsOf({ ...range, only: behind, downstream });
   const body = [
     ...(counts.total === 0
       ? ['No window is due, or the config does not say where they begin and end; give --from and --to.']
-      : [present.map((state) => `${MARKS[state]} ${figure(counts[state])} ${state}`).join('   '), '']),
+      : [present.map((state) => `${MARKS[state]} ${figure(counts[state]!)} ${state}`).join('   '), '']),
     ...drawCalendar(windows),
     '',
     ...behind.toReversed().flatMap((state) => listStretches(state, stretches)),

@@ -2,6 +2,7 @@ import { STATES, type State, type WindowStatus } from '../../inspect/status';
 import { count, shorten } from '../../text';
 
 export const MARKS: Record<State, string> = {
+  frozen: '*',
   done: '#',
   partial: '~',
   stale: 's',

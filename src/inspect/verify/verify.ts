@@ -27,6 +27,7 @@ import { openTarget } from '../../targets';
 import { feedbackWarnings, tableJobOf } from '../../targets/postgres/postgres-target';
 import type { TableJob } from '../../targets/postgres/publish';
 import { refuseInWarehouse } from '../../targets/target';
+import { count } from '../../text';
 import type { Window } from '../../windows/window';
 import type { VerifyReport } from './report';
 import { WindowVerifier, type Chosen, type Verification } from './window';
@@ -96,15 +97,15 @@ async function plan(db: Connection, project: Project, request: VerifyRequest): P
       ? [`${pipeline.target.table} does not exist; a run would create it`]
       : await feedbackWarnings(db, pipeline, inspection, table);
     const found = await survey({ db, project, pipeline, asOf }, { table: job.table, layout: job });
-    return {
-      job,
-      standIn,
-      inspection,
-      hasLedger: ledger,
-      asOf,
-      warnings,
-      ...(await chooseWindows(found, request)),
-    };
+    const { selection, chosen: all } = await chooseWindows(found, request);
+    // Frozen windows may differ by design, so they are verified only where they are all that was asked for.
+    const open = all.filter(({ state }) => !state.frozen);
+    const chosen = open.length === 0 && selection === 'range' ? all : open;
+    if (chosen.length < all.length)
+      warnings.push(
+        `left out ${count(all.length - chosen.length, 'frozen window')}; a range of frozen windows alone verifies them`,
+      );
+    return { job, standIn, inspection, hasLedger: ledger, asOf, warnings, selection, chosen };
   });
 }
 

@@ -176,6 +176,7 @@ async function contrastWithTable(
 /** Why a window that is reproducible differs from the table. */
 function causeOfMismatch(state: WindowState, { kept }: TargetContrast): string {
   const { missing, failure, partial, staleInput, staleLogic } = state;
+  if (state.frozen) return 'the window is frozen, so only a run with --unfreeze brings it up to date';
   if (missing) return 'the pipeline has not loaded this window';
   if (failure) return 'the last attempt to load this window failed';
   if (staleLogic) return "the pipeline's logic changed after this window was loaded";

@@ -1,4 +1,5 @@
 import { passFence } from '../../ledger/fence';
+import { readRules } from '../../ledger/frozen';
 import {
   recordSkip,
   writeReceipt,
@@ -16,10 +17,12 @@ import type { Table } from '../../postgres/table';
 import { transaction } from '../../postgres/transaction';
 import { sharesKeys, type Job, type Work } from '../../stage/job';
 import type { Stage } from '../../stage/stage';
+import { Frozen, FROZEN } from '../frozen';
 import { publicationOf, SUPERSEDED } from '../publication';
 import type { LoadAttempt } from '../target';
 import { replaceQuarantined } from './quarantine';
 import type { Stamp } from './write/changes';
+import { guarding, keepingFrozenRows } from './write/frozen-rows';
 
 /** A job on a PostgreSQL table. */
 export interface TableJob extends Job {
@@ -54,12 +57,20 @@ export function publishStage(
     load.inCutover ||
     sharesKeys(load.job) ||
     (load.job.keyColumn !== null && hasSpellings(load.job.keyColumn));
-  return publish(load.db, load.slot, token, alone, async () =>
+  return publish(load.db, load.slot, token, alone, async (frozen) =>
     publicationOf(load.job, load.slot, stage, {
-      ...(await write()),
+      ...(await writeWindow(load, frozen, write)),
       quarantined: await replaceQuarantined(load, stage),
     }),
   );
+}
+
+/** A swap, or the filling of an empty window, lists no changes, so there the window's frozen rows are compared. */
+function writeWindow(load: Load, frozen: Frozen, write: () => Promise<Change>): Promise<Change> {
+  const { db, job, window, scope } = load;
+  return job.pipeline.mode.removes && frozen.mayMeet(job.grid, window)
+    ? keepingFrozenRows(db, job.table, scope, write)
+    : write();
 }
 
 export function stampOf({ job, slot }: Load): Stamp | null {
@@ -75,9 +86,17 @@ export async function publish(
   slot: Slot,
   token: string,
   wholeTable: boolean,
-  write: () => Promise<Publication>,
+  write: (frozen: Frozen) => Promise<Publication>,
 ): Promise<Receipt> {
   const verdict = await passFence(db, slot, token, wholeTable);
   if (verdict === 'superseded') return recordSkip(db, slot, SUPERSEDED);
-  return verdict === 'clear' ? writeReceipt(db, slot, token, await write()) : verdict;
+  if (verdict !== 'clear') return verdict;
+  const { run, root, grid, pipeline, tableName } = slot.step;
+  // Only now, since a period may have been closed while the window was staged, or awaited review.
+  const frozen = await Frozen.by(db, await readRules(db, root, run));
+  if (!frozen.holds(grid, slot.window))
+    return writeReceipt(db, slot, token, await guarding(db, frozen, () => write(frozen)));
+  // A repair or an undo that passed over a window would seem to have done its job.
+  if (pipeline === null) throw frozen.refusal(`this would change rows of ${tableName}`);
+  return recordSkip(db, slot, FROZEN);
 }

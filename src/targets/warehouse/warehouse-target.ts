@@ -289,7 +289,7 @@ async function willPlaceRows({ grid, pipeline }: Job, source: Source, reading: R
   );
 }
 
-function refuseSettings({ target, window, onBadRow }: Pipeline): void {
+function refuseSettings({ target, window, onBadRow, frozen }: Pipeline): void {
   const { warehouse, strategy, undoFor, deleteWhen, absent } = target;
   if (deleteWhen !== undefined)
     refuseInWarehouse(
@@ -302,6 +302,7 @@ function refuseSettings({ target, window, onBadRow }: Pipeline): void {
     refuseInWarehouse(warehouse, 'onBadRow', 'load into PostgreSQL first, and copy on from there');
   if (window.range?.kind === 'rows')
     refuseInWarehouse(warehouse, 'window.rows', 'use windows of time, ids or keys');
+  if (frozen) refuseInWarehouse(warehouse, 'frozen', 'move window.start past the closed periods');
   if (strategy !== 'auto') refuseInWarehouse(warehouse, 'target.strategy', 'remove it');
   if (undoFor !== 0 && undoFor !== 3 * DAY)
     refuseInWarehouse(warehouse, 'undo', "remove target.undoFor, and rely on the warehouse's time travel");

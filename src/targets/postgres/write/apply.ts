@@ -23,6 +23,7 @@ import {
   type Writing,
 } from './changes';
 import { compare, differences, lackingPairs, pairingKey, type Comparison, type Sides } from './diff';
+import { sparingFrozenRows } from './frozen-rows';
 import { writeObserved, type Repeatability } from './observed';
 
 export interface Rewrite extends Sides {
@@ -74,12 +75,17 @@ export interface Application {
 }
 
 /** Makes `changes`, and saves exactly the rows that went and came for an undo. Call it inside a publish. */
-export async function applyChanges(
+export async function applyChanges(write: Writing, application: Application): Promise<Change> {
+  return isChange(write.changes)
+    ? sparingFrozenRows(write, () => makeChanges(write, application))
+    : NO_CHANGE;
+}
+
+async function makeChanges(
   write: Writing,
   { undo, repeatable, fillsRegion = false }: Application,
 ): Promise<Change> {
   const { db, table, reactions, changes, region } = write;
-  if (!isChange(changes)) return NO_CHANGE;
   const record = async (facts: Partial<UndoRecord> = {}): Promise<UndoRecord | undefined> =>
     undo?.record({
       whole: false,

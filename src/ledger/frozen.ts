@@ -1,0 +1,57 @@
+import type { Connection } from '../postgres/connection';
+import type { Every } from '../windows/calendar';
+import type { Span } from '../windows/window';
+import type { Owner } from './states';
+import type { Step } from './steps';
+
+/** A pipeline's `frozen`, with all that is needed to apply it where there is no config. */
+export type FrozenRule = { column: string; timeZone: string; before?: string; sql?: string } & (
+  | { axis: 'instant' | 'wall'; every: Every; start?: string }
+  | { axis: 'id'; size: string; start: string }
+  | { axis: null; keyType: string | null }
+);
+
+/** By pipeline. */
+export type FrozenRules = Map<string, FrozenRule>;
+
+/** The rules of a table. With `run`, none if that was given `unfreeze`. */
+export async function readRules(db: Connection, root: number, run?: number): Promise<FrozenRules> {
+  const rows = await db.rows<{ pipeline: string; rule: FrozenRule }>(
+    `select pipeline, rule from _backfill.frozen where root = $1::oid
+       and not exists (select from _backfill.runs where run = $2 and input->>'unfreeze' = 'true') order by 1`,
+    [root, run],
+  );
+  return new Map(rows.map(({ pipeline, rule }) => [pipeline, rule]));
+}
+
+/** A rule that is there already is not locked, so runs that plan at once do not wait for each other. */
+export async function saveRule(db: Connection, { root, pipeline }: Owner, rule: FrozenRule): Promise<void> {
+  await db.execute(
+    `insert into _backfill.frozen select $1::oid, $2::text, $3::jsonb
+     where not exists (select from _backfill.frozen where root = $1::oid and pipeline = $2 and rule = $3)
+     on conflict (root, pipeline) do update set rule = excluded.rule`,
+    [root, pipeline, rule],
+  );
+}
+
+/** Returns whether there was one. */
+export async function forgetRule(db: Connection, { root, pipeline }: Owner): Promise<boolean> {
+  const statement = 'delete from _backfill.frozen where root = $1::oid and pipeline = $2';
+  return (await db.execute(statement, [root, pipeline])) > 0;
+}
+
+/** Gives a receipt to each window of a step's plan that lies within one of `spans`, or has one of `keys`. */
+export async function skipPlanned(
+  db: Connection,
+  { run, step, root }: Pick<Step, 'run' | 'step' | 'root'>,
+  { spans, keys }: { spans: readonly Span[]; keys: readonly string[] },
+  warning: string,
+): Promise<void> {
+  await db.execute(
+    `insert into _backfill.receipts (run, step, ordinal, root, label, key, lo, hi, outcome, warnings)
+     select run, step, ordinal, $3::oid, label, key, lo, hi, 'skipped', jsonb_build_array($7::text) from _backfill.plans p
+     where run = $1 and step = $2
+       and (key = any ($6) or exists (select from unnest($4::numeric[], $5::numeric[]) s(lo, hi) where s.lo <= p.lo and p.hi <= s.hi))`,
+    [run, step, root, spans.map(({ lo }) => String(lo)), spans.map(({ hi }) => String(hi)), keys, warning],
+  );
+}
