@@ -127,8 +127,20 @@ function repairsFor(audit: Audit, request: SubjectRequest): RepairRequest[] {
 
 /** The command that applies a repair. */
 export function repairWords(request: RepairRequest): string[] {
-  const { table, key, column, every, timeZone, dropLoad, keepLatest, loadColumn, from, to, identical } =
-    request;
+  const {
+    table,
+    key,
+    column,
+    every,
+    timeZone,
+    dropLoad,
+    keepLatest,
+    loadColumn,
+    from,
+    to,
+    identical,
+    unfreeze,
+  } = request;
   return [
     'repair',
     table,
@@ -143,6 +155,7 @@ export function repairWords(request: RepairRequest): string[] {
       from,
       to,
       identical,
+      unfreeze,
       apply: true,
     }),
   ];

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { fields } from '../config/fields';
 import { scalar } from '../config/run-input';
+import { BackfillError, badInput } from '../errors';
 import { hasLedger } from '../ledger/migrate';
+import { readUnnotified } from '../ledger/notifications';
 import { prune, type Pruned } from '../ledger/prune';
 import type { RecordedFailure } from '../ledger/summary';
 import type { Table } from '../postgres/table';
@@ -9,6 +11,7 @@ import type { WindowFailure } from '../protocol';
 import { validateRule } from '../recovery/duplicates/surplus';
 import { applyRepair, planRepair, type RepairRequest } from '../recovery/repair';
 import { undoRun, type Undo } from '../recovery/undo/undo';
+import { notify } from '../run/close';
 import { sum } from '../sum';
 import { refuseInWarehouse } from '../targets/target';
 import { subjectFields, type AuditOptions } from './auditing';
@@ -24,6 +27,8 @@ export interface RepairOptions extends AuditOptions {
   identical?: boolean;
   /** Remove the rows. Default: only report. */
   apply?: boolean;
+  /** Repair frozen periods too. It needs `from` and `to`. Default: false. */
+  unfreeze?: boolean;
 }
 
 export interface RepairReport {
@@ -42,6 +47,7 @@ const repairOptions = fields({
   keepLatest: z.string().optional(),
   identical: z.boolean().optional(),
   apply: z.boolean().default(false),
+  unfreeze: z.boolean().optional(),
 });
 
 export interface Repaired {
@@ -62,13 +68,17 @@ export async function performRepair(
   refuseInWarehouse(warehouse, 'repair', "load the doubled windows again in mode 'overwrite'");
   const request = { ...settings, table: name };
   validateRule(request);
-  return (await desk.database()).use(async (db) => {
+  if (request.unfreeze && (request.from === undefined || request.to === undefined))
+    throw badInput('unfreeze needs an explicit range; give --from and --to');
+  const repaired = await (
+    await desk.database()
+  ).use(async (db) => {
     desk.note(`${apply ? 'Writing' : 'Reading'} ${name} in ${db.name}`);
     const plan = await planRepair(db, request);
     const { runId, windows, failures } = apply
-      ? await applyRepair(plan, (started) => desk.note(`Repair ${started}`))
+      ? await applyRepair(plan, (started) => desk.note(`Repair ${started}`), desk.project)
       : { runId: null, windows: plan.windows, failures: [] };
-    const report = {
+    const report: RepairReport = {
       runId,
       applied: apply,
       removed: sum(windows, ({ before, after }) => before - after),
@@ -78,19 +88,49 @@ export async function performRepair(
     };
     return { report, request, table: plan.subject.table, failures };
   });
+  const untold = apply ? await tellConsumers(desk) : [];
+  repaired.report.failures.push(...untold.map(({ window, code, message }) => ({ window, code, message })));
+  return { ...repaired, failures: [...repaired.failures, ...untold] };
+}
+
+/** Calls `onChange` for what repairs and undos have changed, also earlier ones whose call failed. Returns the calls that fail. */
+async function tellConsumers(desk: IncidentDesk): Promise<Undo['failures']> {
+  const { project } = desk;
+  const database = await desk.database();
+  const failures: Undo['failures'] = [];
+  if (!project || !(await database.use(hasLedger))) return failures;
+  for (const { name, onChange, target } of project.pipelines) {
+    const untold = onChange ? await database.use((db) => readUnnotified(db, name)) : [];
+    if (!untold.some(({ pipeline }) => pipeline === null)) continue;
+    try {
+      await notify({ database, project }, name);
+    } catch (error) {
+      if (!(error instanceof BackfillError) || error.code !== 'on_change_failed') throw error;
+      const message = `${error.message}; the rows have been changed, so run this command again, or ${name}, to repeat the call`;
+      failures.push({ table: target.table, window: '*', code: error.code, message, detail: null });
+    }
+  }
+  return failures;
 }
 
 export interface UndoRunOptions {
   /** Stop the run first, if it is still open. Default: refuse such a run. */
   cancel?: boolean;
+  /** Put back all windows in one transaction, or none. An atomic run is always undone so. Default: false. */
+  atomic?: boolean;
+  /** Put frozen windows back too. Default: false. */
+  unfreeze?: boolean;
 }
+
+const flag = z.boolean().optional();
+const undoOptions = fields({ cancel: flag, atomic: flag, unfreeze: flag });
 
 export interface UndoReport {
   /** The undo's own, by which it can be taken back. Null where nothing was written. */
   runId: string | null;
   undone: string;
   status: 'completed' | 'failed';
-  /** How many were put back, how many an earlier undo had, and how many were refused. */
+  /** How many were put back, how many an earlier undo had, and how many were refused. An atomic undo that fails refuses all. */
   windows: { total: number; restored: number; skipped: number; failed: number };
   failures: (WindowFailure & { table: string })[];
   warnings: string[];
@@ -102,13 +142,14 @@ export async function performUndo(
   options?: UndoRunOptions,
 ): Promise<{ report: UndoReport; undo: Undo }> {
   requireArgument('undo', 'a run id or a load id', id);
-  const { cancel } = parseOptions('undo', fields({ cancel: z.boolean().optional() }), options);
+  const settings = parseOptions('undo', undoOptions, options);
   const undo = await (
     await desk.database()
   ).use((db) => {
     const onStart = (started: string): void => desk.note(`Undo ${started}, writing in ${db.name}`);
-    return undoRun(db, id, { cancel, onStart, project: desk.project });
+    return undoRun(db, id, { ...settings, onStart, project: desk.project });
   });
+  undo.failures.push(...(await tellConsumers(desk)));
   const { runId, undone, windows, failures, warnings } = undo;
   const report: UndoReport = {
     runId,

@@ -4,6 +4,7 @@ import type { Column } from '../postgres/table';
 import type { Span, Window } from '../windows/window';
 import type { Slot } from './receipts';
 import { findRun, type Run, type RunKind } from './runs';
+import type { Owner, Touch } from './states';
 import { readSteps, toWindow, type Step, type WindowRow } from './steps';
 import type { UndoRecord } from './undo-data';
 
@@ -12,6 +13,8 @@ import type { UndoRecord } from './undo-data';
 /** The `input` of an undo. */
 export interface UndoInput {
   loadId: string;
+  atomic?: true;
+  unfreeze?: true;
 }
 
 /** A window in which a run changed rows, or only what the ledger remembers of their keys, with what its receipt keeps for an undo. */
@@ -66,6 +69,77 @@ async function readReverted(db: Connection, loadId: string, only?: Window): Prom
     for (const window of undo.windows) if (!redone.has(window)) reverted.add(window);
   }
   return reverted;
+}
+
+/** The runs that began to write at `published` or later and have been undone in full, with all their undos. Together they changed nothing. */
+export async function readCancelledOut(db: Connection, published: string): Promise<number[]> {
+  const families = await db.rows<{ loadId: string; runs: number[] }>(
+    `with recursive family(head, run, load_id) as (
+       select load_id, run, load_id from _backfill.runs r
+       where load_id in (select input->>'loadId' from _backfill.runs where kind = 'undo')
+         and (select min(published) from _backfill.receipts where run = r.run and (outcome = 'written' or undo is not null)) >= $1
+       union all
+       select head, u.run, u.load_id from family f join _backfill.runs u on u.kind = 'undo' and u.input->>'loadId' = f.load_id)
+     select head as "loadId", json_agg(run) as runs from family group by 1`,
+    [published],
+  );
+  const cancelled: number[] = [];
+  for (const { loadId, runs } of families)
+    if ((await readStandingWrites(db, (await findRun(db, loadId))!)).writes.length === 0)
+      cancelled.push(...runs);
+  return cancelled;
+}
+
+/** The first token at which a run published a write. */
+export async function readFirstWrite(db: Connection, run: number): Promise<string> {
+  const { first } = await db.row<{ first: string }>(
+    `select min(published) as first from _backfill.receipts where run = $1 and (outcome = 'written' or undo is not null)`,
+    [run],
+  );
+  return first;
+}
+
+/** The changes to the tables `roots` since `token`, apart from those of the runs `ignored`. */
+export async function readOtherWrites(
+  db: Connection,
+  roots: readonly number[],
+  token: number,
+  ignored: readonly number[],
+): Promise<Touch[]> {
+  const rows = await db.rows<WindowRow & Pick<Touch, 'grid' | 'published'>>(
+    `select r.label, part.key, part.lo, part.hi, grid, max(published)::float8 as published
+     from _backfill.receipts r join _backfill.steps s using (run, step),
+       lateral (select r.key, r.lo, r.hi union all select null, moved_lo, moved_hi where moved_lo is not null) part
+     where r.root = any ($1::oid[]) and published > $2 and outcome = 'written' and run <> all ($3) group by 1, 2, 3, 4, 5`,
+    [roots, token, ignored],
+  );
+  return rows.map((row) => ({ ...toWindow(row), grid: row.grid, published: row.published }));
+}
+
+/** The roots of all the tables that the ledger has seen written, but for one. */
+export async function readOtherRoots(db: Connection, root: number): Promise<number[]> {
+  const rows = await db.rows<{ root: number }>(
+    'select distinct root::oid from _backfill.steps where root <> $1::oid',
+    [root],
+  );
+  return rows.map((row) => row.root);
+}
+
+/** Has these windows count as loaded at `token`. The receipt of each load follows, since the two know each other by it. */
+export async function renewClaims(
+  db: Connection,
+  { root, pipeline }: Owner,
+  labels: readonly string[],
+  token: string,
+): Promise<void> {
+  await db.execute(
+    `with renewed as (
+       update _backfill.receipts r set token = $4 from _backfill.windows w, _backfill.steps s
+       where w.root = $1::oid and w.pipeline = $2 and w.label = any ($3) and (s.run, s.step, s.pipeline) = (r.run, r.step, $2)
+         and (r.root, r.label) = (w.root, w.label) and (r.token = w.token or r.run = w.run and r.token is not null))
+     update _backfill.windows set token = $4 where root = $1::oid and pipeline = $2 and label = any ($3)`,
+    [root, pipeline, labels, token],
+  );
 }
 
 /** The steps of the run or repair at the start of a chain of undos. */

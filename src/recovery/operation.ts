@@ -1,23 +1,47 @@
 import { randomUUID } from 'node:crypto';
-import { BackfillError } from '../errors';
+import { BackfillError, unsupported } from '../errors';
 import { claimWindow, lostRace } from '../ledger/fence';
 import { migrate } from '../ledger/migrate';
 import { prune, tidyRun } from '../ledger/prune';
 import { recordFailure, type Publication, type Slot } from '../ledger/receipts';
 import { fenceRun, newRunId, openRun, recordOutcome, type NewRun, type Run } from '../ledger/runs';
-import { findStep, insertStep, type NewStep } from '../ledger/steps';
+import { findStep, insertStep, type NewStep, type Step } from '../ledger/steps';
 import type { RecordedFailure } from '../ledger/summary';
 import { attemptTag } from '../ledger/tags';
 import type { Connection } from '../postgres/connection';
+import { sqlState } from '../postgres/errors';
+import { advisoryLock, LIMIT_IDLE_TIME, literal } from '../postgres/sql';
 import { RAISE_WORK_MEM, transaction } from '../postgres/transaction';
+import type { WindowFailure } from '../protocol';
 import { publish } from '../targets/postgres/publish';
+import { count } from '../text';
 import type { Window } from '../windows/window';
 
 const MAX_ATTEMPTS = 8;
+const OUT_OF_SHARED_MEMORY = '53200';
+
+/** A window, and how to write it inside a publish. */
+export interface Task<P extends Publication> {
+  slot: Slot;
+  write: () => Promise<P>;
+}
+
+/** What stops a transaction of several windows. `slot` is missing where it is no one window's fault. */
+interface Setback {
+  slot?: Slot;
+  error: BackfillError;
+}
+
+class Refused extends Error {
+  constructor(readonly setbacks: Setback[]) {
+    super();
+  }
+}
 
 /** A repair or an undo: a run in the ledger that this process drives, without Temporal. */
 export class Operation {
-  readonly failures: RecordedFailure[] = [];
+  readonly failures: (RecordedFailure & { table: string })[] = [];
+  private failure: WindowFailure | null = null;
 
   private constructor(
     private readonly db: Connection,
@@ -51,12 +75,31 @@ export class Operation {
       try {
         return await this.attempt(slot, attempt, write);
       } catch (error) {
-        if (!(error instanceof BackfillError) || ['unreachable', 'cancelled'].includes(error.code))
-          throw error;
+        if (!isRefusal(error)) throw error;
         if (lostRace(error) && attempt < MAX_ATTEMPTS) continue;
-        await recordFailure(this.db, slot, error);
-        const { code, message, detail = null } = error;
-        this.failures.push({ window: slot.window.label, code, message, detail });
+        await this.record({ slot, error }, slot.step);
+        return undefined;
+      }
+    }
+  }
+
+  /**
+   * Writes all the windows in one transaction, in the order given, and then calls `finish` in it. If any
+   * fails, none is written: the failures are recorded, and this gives undefined.
+   */
+  async publishAll<P extends Publication>(
+    tasks: readonly Task<P>[],
+    finish: () => Promise<void>,
+  ): Promise<(P | undefined)[] | undefined> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.attemptAll(tasks, attempt, finish);
+      } catch (error) {
+        if (!(error instanceof Refused) && !isRefusal(error)) throw error;
+        const setbacks = error instanceof Refused ? error.setbacks : [{ error }];
+        if (setbacks.every((setback) => lostRace(setback.error)) && attempt < MAX_ATTEMPTS) continue;
+        for (const setback of setbacks)
+          await this.record(explained(setback, tasks.length), tasks[0]!.slot.step);
         return undefined;
       }
     }
@@ -65,9 +108,17 @@ export class Operation {
   async close(): Promise<void> {
     const { db, run } = this;
     await fenceRun(db, run.run);
-    await recordOutcome(db, run.run, this.failures.length > 0 ? 'failed' : 'completed');
+    await recordOutcome(db, run.run, this.failures.length > 0 ? 'failed' : 'completed', this.failure);
     await tidyRun(db, run.run);
     await prune(db);
+  }
+
+  private async record({ slot, error }: Setback, fallback: Step): Promise<void> {
+    const { code, message, detail = null } = error;
+    const window = slot?.window.label ?? '*';
+    if (slot) await recordFailure(this.db, slot, error);
+    else this.failure = { window, code, message };
+    this.failures.push({ table: (slot?.step ?? fallback).tableName, window, code, message, detail });
   }
 
   private attempt<P extends Publication>(
@@ -80,11 +131,63 @@ export class Operation {
     const tag = attemptTag(run, step, slot.ordinal, attempt);
     return transaction(db, { timeZone: grid.timeZone, tag }, async () => {
       await db.execute(RAISE_WORK_MEM);
-      const { token } = await claimWindow(db, slot);
-      let written: P | undefined;
-      // The whole table, because these windows need not line up with those of a run that is loading it.
-      await publish(db, slot, token, true, async () => (written = await write()));
+      return this.pass({ slot, write });
+    });
+  }
+
+  /** It goes on past a window that is refused, so that all of those are named at once. */
+  private attemptAll<P extends Publication>(
+    tasks: readonly Task<P>[],
+    attempt: number,
+    finish: () => Promise<void>,
+  ): Promise<(P | undefined)[]> {
+    const { db, run } = this;
+    const steps = [...new Set(tasks.map(({ slot }) => slot.step))].sort((a, b) => a.step - b.step);
+    return transaction(db, { tag: attemptTag(run.run, steps[0]!.step, 0, attempt) }, async () => {
+      // Upstream first, as an atomic run takes them, although an undo writes downstream first.
+      const locks = steps.map(({ root }) => `select ${advisoryLock(`table ${root}`, 'exclusive')}`);
+      await db.batch([RAISE_WORK_MEM, LIMIT_IDLE_TIME, ...locks]);
+      const written: (P | undefined)[] = [];
+      const setbacks: Setback[] = [];
+      for (const task of tasks) {
+        const { slot } = task;
+        // Releasing it releases the write's own savepoints too, each of which would keep a lock.
+        await db.batch([`set local time zone ${literal(slot.step.grid.timeZone)}`, 'savepoint one_window']);
+        try {
+          written.push(await this.pass(task));
+        } catch (error) {
+          if (!isRefusal(error)) throw error;
+          setbacks.push({ slot, error });
+          if (lostRace(error) || sqlState(error) === OUT_OF_SHARED_MEMORY) break;
+          await db.execute('rollback to one_window');
+        }
+        await db.execute('release one_window');
+      }
+      if (setbacks.length > 0) throw new Refused(setbacks);
+      await finish();
       return written;
     });
   }
+
+  private async pass<P extends Publication>({ slot, write }: Task<P>): Promise<P | undefined> {
+    const { token } = await claimWindow(this.db, slot);
+    let written: P | undefined;
+    // The whole table, because these windows need not line up with those of a run that is loading it.
+    await publish(this.db, slot, token, true, async () => (written = await write()));
+    return written;
+  }
+}
+
+/** Whether the write failed, rather than the database or the operation as a whole. */
+function isRefusal(error: unknown): error is BackfillError {
+  return error instanceof BackfillError && !['unreachable', 'cancelled'].includes(error.code);
+}
+
+function explained(setback: Setback, windows: number): Setback {
+  if (sqlState(setback.error) !== OUT_OF_SHARED_MEMORY) return setback;
+  return {
+    error: unsupported(
+      `the server ran out of memory for the locks of ${count(windows, 'window')} in one transaction (SQLSTATE ${OUT_OF_SHARED_MEMORY}); raise max_locks_per_transaction, restart the server, and try again`,
+    ),
+  };
 }

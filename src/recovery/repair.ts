@@ -1,3 +1,4 @@
+import type { Project } from '../config/schema';
 import { schemaMismatch } from '../errors';
 import { contended } from '../ledger/fence';
 import { NO_CHANGE, type Publication, type Slot } from '../ledger/receipts';
@@ -16,9 +17,10 @@ import type { Window } from '../windows/window';
 import { around, takeCensus, type Census } from './duplicates/census';
 import { inspect, subjectOf, type Subject, type SubjectRequest } from './duplicates/subject';
 import { isOfLoad, repeatedRows, validateRule, type Rule } from './duplicates/surplus';
+import { findListeners } from './listeners';
 import { Operation } from './operation';
 
-export type RepairRequest = SubjectRequest & Rule;
+export type RepairRequest = SubjectRequest & Rule & { unfreeze?: boolean };
 
 export interface RepairedWindow {
   window: Window;
@@ -79,11 +81,16 @@ export async function planRepair(db: Connection, request: RepairRequest): Promis
 }
 
 /** Each window is judged afresh in its own transaction, so the counts may differ from the plan's. */
-export async function applyRepair(plan: RepairPlan, onStart: (runId: string) => void): Promise<Repair> {
+export async function applyRepair(
+  plan: RepairPlan,
+  onStart: (runId: string) => void,
+  project?: Project,
+): Promise<Repair> {
   const { subject, request, windows } = plan;
   if (windows.length === 0) return { runId: null, windows: [], failures: [] };
   const { db, table, slicing } = subject;
-  const operation = await Operation.open(db, { kind: 'repair', subject: table.name, input: request });
+  const input = { ...request, ...(await findListeners(db, project, [{ step: 0, table, pipeline: null }])) };
+  const operation = await Operation.open(db, { kind: 'repair', subject: table.name, input });
   onStart(operation.run.runId);
   const step = { step: 0, table, grid: slicing.grid, undoForMs: UNDO_FOR_MS };
   const repaired: RepairedWindow[] = [];

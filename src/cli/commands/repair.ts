@@ -15,6 +15,7 @@ export const repair: Register = (program) => {
     .option('--drop-load <id>', "remove this load's rows where another load has their key")
     .option('--keep-latest <column>', "keep each key's row with the highest value of this column")
     .option('--identical', 'keep one of each set of identical rows')
+    .option('--unfreeze', 'repair the frozen periods between --from and --to too')
     .option('--apply', 'remove the rows; without it, only report');
   perform(command, 'backfill repair orders --key order_id --column ordered_at --identical --apply', execute);
 };
@@ -33,7 +34,7 @@ async function execute(session: Session, options: RepairOptions, name: string): 
     `${table.name}: ${applied ? 'removed' : 'would remove'} ${count(removed, 'row')} from ${count(windows.length, 'window')}`,
     ...describeWindows(windows),
     ...describeWarnings(warnings),
-    ...describeFailures(failures),
+    ...describeFailures(failures.map((failure) => ({ ...failure, table: undefined }))),
     ...(removed > 0 ? next : []),
   ]);
   return failures.length > 0 ? EXIT.found : EXIT.ok;

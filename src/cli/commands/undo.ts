@@ -21,7 +21,9 @@ export const undo: Register = (program) => {
     .command('undo')
     .description('put back what a run, a repair or an undo replaced')
     .argument('<run>', 'a run id or a load id')
-    .option('--cancel', 'if the run is still open, stop it first');
+    .option('--cancel', 'if the run is still open, stop it first')
+    .option('--atomic', 'put back all windows in one transaction, or none; an atomic run always is')
+    .option('--unfreeze', 'put frozen windows back too');
   perform(command, 'backfill undo daily_revenue-20250131T030000-5f3a9c', execute);
 };
 
@@ -57,7 +59,7 @@ export function describeFailures(failures: readonly (RecordedFailure & { table?:
         describeFailure(`  ${table ? `${table} ` : ''}${window}`, failure, detail),
       ),
     ...andMore(failures.length - FAILURES_SHOWN, 'window'),
-    ...(failures.length > 0 ? ['A window that failed is left as it was.'] : []),
+    ...(failures.some(({ window }) => window !== '*') ? ['A window that failed is left as it was.'] : []),
   ];
 }
 

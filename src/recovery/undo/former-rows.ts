@@ -17,27 +17,28 @@ export interface Reversal extends Write {
   undo: UndoRecord;
   columns: Column[];
   key: Column[];
+  /** The temporary table in which `openScope` lists the keys. */
+  keys: string;
 }
 
-export const KEYS = 'pg_temp.backfill_keys';
-/** The rows that the write answers for. Call it once in a transaction. */
+/** The rows that the write answers for. */
 export async function openScope(reversal: Reversal): Promise<Scope> {
-  const { db, step, window, undo, key, columns } = reversal;
+  const { db, step, window, undo, key, keys, columns } = reversal;
   const inWindow = rowsOf(step.grid, window);
   if (undo.scope === 'window') return inWindow;
   await db.batch([
-    createStage(KEYS, key),
-    `insert into ${KEYS} ${entries(reversal, 'key', key)}`,
+    createStage(keys, key),
+    `insert into ${keys} ${entries(reversal, 'key', key)}`,
     ...(undo.keysInRemoved
       ? [
-          `insert into ${KEYS} select ${columnList(key)} from (${entries(reversal, 'removed', columns)}) removed(${columnList(columns)})`,
+          `insert into ${keys} select ${columnList(key)} from (${entries(reversal, 'removed', columns)}) removed(${columnList(columns)})`,
         ]
       : []),
-    `analyze ${KEYS}`,
+    `analyze ${keys}`,
   ]);
   // Where the key fixes the window, saying so lets the planner skip the other partitions.
   const fixed = fixesWindow(reversal);
-  return (alias) => `${fixed ? inWindow(alias) : 'true'} and ${keyAmong(key, KEYS)(alias)}`;
+  return (alias) => `${fixed ? inWindow(alias) : 'true'} and ${keyAmong(key, keys)(alias)}`;
 }
 
 /** Whether a row's key tells its window, so that no other window can have supplied it. */

@@ -26,7 +26,7 @@ import { keptChanging } from '../../targets/postgres/write/changes';
 import { imageOf, placesIn, type Image } from '../../targets/postgres/write/image';
 import { count, names } from '../../text';
 import { RowRuler } from '../../windows/row-ruler';
-import { findWrittenRows, fixesWindow, KEYS, openScope, stageFormerRows, type Reversal } from './former-rows';
+import { findWrittenRows, fixesWindow, openScope, stageFormerRows, type Reversal } from './former-rows';
 
 export interface Revert {
   db: Connection;
@@ -78,7 +78,7 @@ export async function revertWindow(revert: Revert): Promise<Publication & { prev
   if (change.undo && !undo.shared && !mayAlterWrites(reactions) && rowsInDigest(change.undo.digest) !== rows)
     throw keptChanging(table);
   if (change.undo && undo.scope === 'keys') {
-    await db.execute(log.keys(`${KEYS} t`));
+    await db.execute(log.keys(`${reversal.keys} t`));
     change.undo = { ...change.undo, scope: 'keys', key: undo.key, everyColumn: undo.everyColumn };
   }
 
@@ -150,7 +150,8 @@ async function resolve({ db, table: planned, write }: Revert): Promise<Reversal>
       `the column ${names([name])} has been dropped or renamed since, so the rows cannot be checked; rename it back, or load the window again`,
     );
   };
-  return { ...write, db, table, columns: write.undo.columns.map(column), key: write.undo.key.map(column) };
+  const [columns, key] = [write.undo.columns.map(column), write.undo.key.map(column)];
+  return { ...write, db, table, columns, key, keys: db.temporary('keys') };
 }
 
 function asConflict(table: Table, error: unknown): Error {

@@ -2,6 +2,7 @@ import type { Project } from '../../config/schema';
 import { BackfillError, badInput, unsupported } from '../../errors';
 import { hasLedger } from '../../ledger/migrate';
 import { outwaitPrunes, prune } from '../../ledger/prune';
+import type { Publication } from '../../ledger/receipts';
 import {
   hasExpired,
   readOriginalSteps,
@@ -17,16 +18,23 @@ import { findTable, type Table } from '../../postgres/table';
 import { settlerOf, warehouseOf } from '../../targets';
 import { refuseInWarehouse } from '../../targets/target';
 import { names } from '../../text';
+import { findListeners } from '../listeners';
 import { Operation } from '../operation';
+import { keepReadersDone } from './readers';
 import { conflict, expired, revertWindow, unavailable, type Revert } from './revert';
 
 const RESTORE_INSTEAD = "load the windows again with the former logic, or use the warehouse's time travel";
+const NONE_RESTORED = 'this undo is atomic, so no window was put back';
 
 export interface UndoOptions {
   /** Stop the run if it is still open. Default: refuse. */
   cancel?: boolean;
+  /** All windows in one transaction, or none. Default: only if the run was atomic itself. */
+  atomic?: boolean;
+  /** Put frozen windows back too. */
+  unfreeze?: boolean;
   onStart?: (runId: string) => void;
-  /** Needed to stop a run that also loads a warehouse. */
+  /** It tells who wants to hear of the change, and what downstream pipelines read. Needed to stop a run that also loads a warehouse. */
   project?: Project;
 }
 
@@ -34,6 +42,7 @@ export interface Undo {
   /** The undo's own; null where nothing was written. */
   runId: string | null;
   undone: Run;
+  atomic: boolean;
   /** How many windows were put back, how many an earlier undo had, and how many were refused. */
   windows: { total: number; restored: number; skipped: number; failed: number };
   /** The tables that changed. */
@@ -42,13 +51,14 @@ export interface Undo {
   warnings: string[];
 }
 
-/** Puts back what a run, a repair or an undo replaced, one window a transaction. Running it again finishes it. */
+/** Puts back what a run, a repair or an undo replaced, one window a transaction or all in one. Running it again finishes it. */
 export async function undoRun(db: Connection, id: string, options: UndoOptions = {}): Promise<Undo> {
   const undone = await requireClosedRun(db, id, options);
   await prune(db);
   const { writes, undone: skipped } = await readStandingWrites(db, undone);
   const windows = { total: writes.length + skipped, restored: 0, skipped, failed: 0 };
-  const result: Undo = { runId: null, undone, windows, tables: [], failures: [], warnings: [] };
+  const atomic = options.atomic === true || wasAtomic(undone);
+  const result: Undo = { runId: null, undone, atomic, windows, tables: [], failures: [], warnings: [] };
 
   const tables = new Map<Step, Table>();
   for (const step of new Set(writes.map((write) => write.step))) {
@@ -60,17 +70,40 @@ export async function undoRun(db: Connection, id: string, options: UndoOptions =
         result.failures.push({ ...failure, window: window.label });
     }
   }
-  if (tables.size > 0) {
-    const input: UndoInput = { loadId: undone.loadId };
+  if (tables.size > 0 && !(atomic && result.failures.length > 0)) {
+    const { project, unfreeze } = options;
+    const originals = await readOriginalSteps(db, undone);
+    const touched = [...tables].map(([{ step }, table]) => ({
+      step,
+      table,
+      pipeline: originals.find((first) => first.step === step)!.pipeline,
+    }));
+    const input: UndoInput = {
+      loadId: undone.loadId,
+      ...(atomic && { atomic }),
+      ...(unfreeze && { unfreeze }),
+      ...(await findListeners(db, project, touched)),
+    };
     const operation = await Operation.open(db, { kind: 'undo', subject: undone.runId, input });
     await outwaitPrunes(db);
     result.runId = operation.run.runId;
     options.onStart?.(result.runId);
-    await revertAll(operation, await planReverts(db, operation, undone, writes, tables), result);
+    const reverts = await planReverts(db, operation, originals, writes, tables);
+    if (atomic) await revertTogether(operation, reverts, result, project);
+    else
+      for (const revert of reverts)
+        tally(result, revert, await operation.publish(revert.slot, () => revertWindow(revert)));
+    result.failures.push(...operation.failures);
     await operation.close();
   }
-  windows.failed = result.failures.length;
+  windows.failed = atomic && result.failures.length > 0 ? writes.length : result.failures.length;
+  if (atomic && windows.failed > 0) result.warnings.push(NONE_RESTORED);
   return result;
+}
+
+function wasAtomic({ input }: Run): boolean {
+  const { atomic, review } = (input ?? {}) as { atomic?: unknown; review?: unknown };
+  return atomic === true || review === true;
 }
 
 async function requireClosedRun(db: Connection, id: string, { cancel, project }: UndoOptions): Promise<Run> {
@@ -113,11 +146,10 @@ async function tableToRestore(db: Connection, step: Step): Promise<Table | Backf
 async function planReverts(
   db: Connection,
   operation: Operation,
-  undone: Run,
+  originals: readonly Step[],
   writes: readonly Write[],
   tables: Map<Step, Table>,
 ): Promise<Revert[]> {
-  const originals = await readOriginalSteps(db, undone);
   const reverts: Revert[] = [];
   for (const [step, table] of tables) {
     const own = writes.filter((write) => write.step === step);
@@ -134,16 +166,24 @@ async function planReverts(
   return reverts.sort((a, b) => Number(b.write.published) - Number(a.write.published));
 }
 
-async function revertAll(operation: Operation, reverts: readonly Revert[], result: Undo): Promise<void> {
-  for (const revert of reverts) {
-    const { table, slot } = revert;
-    const done = await operation.publish(slot, () => revertWindow(revert));
-    if (!done) result.failures.push({ ...operation.failures.at(-1)!, table: table.name });
-    else if (done.kept) result.windows.skipped++;
-    else {
-      result.windows.restored++;
-      if (!result.tables.some(({ oid }) => oid === table.oid)) result.tables.push(table);
-      result.warnings = [...new Set([...result.warnings, ...(done.warnings ?? [])])];
-    }
+async function revertTogether(
+  operation: Operation,
+  reverts: readonly Revert[],
+  result: Undo,
+  project: Project | undefined,
+): Promise<void> {
+  const written = await operation.publishAll(
+    reverts.map((revert) => ({ slot: revert.slot, write: () => revertWindow(revert) })),
+    () => keepReadersDone(reverts, project),
+  );
+  for (const [index, done] of written?.entries() ?? []) tally(result, reverts[index]!, done);
+}
+
+function tally(result: Undo, { table }: Revert, done: Publication | undefined): void {
+  if (done?.kept) result.windows.skipped++;
+  else if (done) {
+    result.windows.restored++;
+    if (!result.tables.some(({ oid }) => oid === table.oid)) result.tables.push(table);
+    result.warnings = [...new Set([...result.warnings, ...(done.warnings ?? [])])];
   }
 }
