@@ -147,7 +147,7 @@ export interface RunSummary {
   strategies: StrategyUse[];
   /** Only in an atomic run that is open: how many of the pending windows are staged. */
   staged?: number;
-  /** Only while the run awaits approval. */
+  /** Only in an open run that awaits approval, or has awaited it. */
   review?: Review;
   /** Only in a dry run. */
   plan?: DryRunPlan;
@@ -248,7 +248,17 @@ export interface RunPlan {
   /** In a dry run with `all`: the other pipelines. */
   previews?: RunSummary[];
   database?: string;
+  /** Only in an atomic run, whose downstream pipelines are part of it. */
+  cutover?: CutoverPlan;
 }
+
+export interface CutoverPlan {
+  review: boolean;
+  retry: RetrySettings;
+}
+
+/** Of `failed`, the ledger has the causes. */
+export type CutoverOutcome = 'published' | 'failed' | 'expired' | 'closed';
 
 /** A cause for which a window may be put off instead of failed. */
 export type Postponement = 'late_file' | 'key_clash';
@@ -299,6 +309,8 @@ export interface CloseResult {
   steps: RunSummary[];
   /** Pipelines whose `onChange` has something to hear. */
   notify: string[];
+  /** It is an atomic run whose cutover has committed, so no cancel or timeout has stopped it. */
+  published?: boolean;
 }
 
 /** The names carry a prefix because a plugin's activities silently replace an application's. */
@@ -310,6 +322,8 @@ export interface BackfillActivities {
   'backfill.giveUp'(
     request: StepRef & { ordinal: number; code: string; message: string },
   ): Promise<BatchResult>;
+  'backfill.review'(request: RunRef): Promise<{ review: Review; leftMs: number }>;
+  'backfill.cutOver'(request: RunRef): Promise<CutoverOutcome>;
   'backfill.close'(request: CloseRequest): Promise<CloseResult>;
   'backfill.notify'(request: { pipeline: string }): Promise<void>;
   'backfill.alert'(request: { input: unknown; summary: RunSummary }): Promise<void>;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { BackfillError, messageOf } from '../errors';
 import { answerDryRun } from '../inspect/dry-run';
+import { awaitApproval } from '../inspect/review';
 import type { Receipt, Slot } from '../ledger/receipts';
 import {
   interrupted,
@@ -17,6 +18,7 @@ import type { BackfillActivities, RunInput } from '../protocol';
 import { alert } from '../run/alert';
 import { Batch, giveUp, type Observer } from '../run/batch';
 import { closeRun, notify } from '../run/close';
+import { cutOver } from '../run/cutover';
 import { shorten } from '../text';
 
 export function createActivities(context: RunContext): BackfillActivities {
@@ -47,6 +49,10 @@ export function createActivities(context: RunContext): BackfillActivities {
         return result;
       }),
     'backfill.giveUp': (request) => inActivity(() => giveUp(context, request, observeWindow)),
+    'backfill.review': (request) =>
+      inActivity((attempt) => whenWritable(attempt, () => awaitApproval(context, request, attempt))),
+    'backfill.cutOver': (request) =>
+      inActivity((attempt) => whenWritable(attempt, () => cutOver(context, request, attempt))),
     'backfill.close': (request) => inActivity(() => closeRun(context, request)),
     'backfill.notify': (request) => inActivity(() => notify(context, request.pipeline)),
     'backfill.alert': ({ input, summary }) => inActivity(() => alert(context.project, input, summary)),

@@ -121,7 +121,9 @@ export function recordFailure(
 ): Promise<Receipt> {
   const message = storable(shorten(error.message, MESSAGE_LENGTH));
   const detail = error.detail && storable(shorten(error.detail, 10 * MESSAGE_LENGTH));
-  const failure = { outcome: 'failed', code: error.code, failure: error.code, message, detail };
+  // An atomic run leaves states alone, or the next catch-up would restate its failed windows by themselves.
+  const pipeline = slot.step.atomic ? null : slot.step.pipeline;
+  const failure = { outcome: 'failed', code: error.code, failure: error.code, message, detail, pipeline };
   return settle(db, slot, failure).catch((fault: unknown) => {
     if (sqlState(fault) !== LIMIT_EXCEEDED) throw fault;
     // The ledger's index cannot hold this window's state, so only its receipt is kept.

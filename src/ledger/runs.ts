@@ -107,7 +107,7 @@ export async function closePredecessors(
   for (const earlier of open) await abandonRun(db, earlier.run, settle);
 }
 
-/** The first outcome stands. */
+/** The first outcome stands. An atomic run that has published is complete, whatever came too late to stop it. */
 export async function recordOutcome(
   db: Connection,
   run: number,
@@ -115,7 +115,8 @@ export async function recordOutcome(
   failure: WindowFailure | null = null,
 ): Promise<void> {
   await db.execute(
-    `update _backfill.runs set status = $2, failure = $3 where run = $1 and status = 'running'`,
+    `update _backfill.runs set status = case when cut_over then 'completed' else $2 end, failure = case when not cut_over then $3::jsonb end
+     where run = $1 and status = 'running'`,
     [run, status, failure],
   );
 }

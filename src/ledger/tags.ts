@@ -12,8 +12,13 @@ export function stepTag(run: number, step: number): string {
   return `${runTag(run)}${step}/`;
 }
 
-/** `task` is a window's ordinal, or `plan`. Attempt 0 is a batch. */
-export function attemptTag(run: number, step: number, task: number | 'plan', attempt: number): string {
+/** `task` is a window's ordinal, `plan` or `cutover`. Attempt 0 is a batch. */
+export function attemptTag(
+  run: number,
+  step: number,
+  task: number | 'plan' | 'cutover',
+  attempt: number,
+): string {
   return `${stepTag(run, step)}${task}/${String(attempt).padStart(7, '0')};`;
 }
 

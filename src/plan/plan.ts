@@ -5,6 +5,7 @@ import type { Pipeline, Project } from '../config/schema';
 import { BackfillError, badConfig, badInput, messageOf } from '../errors';
 import { hasLedger, migrate } from '../ledger/migrate';
 import { closePredecessors, findRun, openRun, requireOpenRun, type Run } from '../ledger/runs';
+import { markAtomic } from '../ledger/stages';
 import { findStep, insertStep, readPlan, type Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts } from '../ledger/tags';
 import { asFailure, readUnplanned, recordUnplanned, type Unplanned } from '../ledger/unplanned';
@@ -18,6 +19,7 @@ import { layoutOf } from '../stage/job';
 import { openTarget, settlerOf } from '../targets';
 import { shorten } from '../text';
 import { settleFrozen } from './frozen';
+import { planAtomicity, refuseUnatomic } from './atomic';
 import { pipelinesOf, requestFor, selectStep } from './graph';
 import { annotate, isCatchUp } from './select';
 import { requestedEnds, survey } from './survey';
@@ -60,6 +62,7 @@ export function validateRun(project: Project, input: unknown): ValidRun {
       layoutOf(each, undefined),
       request.all ? requestFor(project, request, each) : request,
     );
+  if (request.atomic) refuseUnatomic(project, request);
   return { request, pipeline };
 }
 
@@ -74,15 +77,19 @@ export async function planRun(context: RunContext, start: PlanRequest, attempt: 
     const run = await openRun(db, { ...start, kind: 'run', subject: pipeline.name });
     await closePredecessors(db, run, settlerOf(db, project));
     const planning = { db, project, pipeline, run, step: 0, attempt };
+    const first = await (request.all ? planOrPassOver : planStep)(planning, request);
+    const readers = pipelinesOf(project, request)
+      .slice(1)
+      .map(({ name }) => name);
+    const hasCutover = request.atomic && first.total + readers.length > 0;
     return {
       concurrency: request.concurrency,
       maxFailures: request.maxFailures ?? null,
-      first: await (request.all ? planOrPassOver : planStep)(planning, request),
-      downstream: pipelinesOf(project, request)
-        .slice(1)
-        .map(({ name }) => name),
+      first,
+      downstream: hasCutover ? [] : readers,
       preview: null,
       database: database.name,
+      ...(hasCutover && { cutover: { review: request.review, retry: first.retry } }),
     };
   }, attempt.signal);
 }
@@ -173,6 +180,13 @@ async function planStep(planning: Planning, whole: RunRequest): Promise<StepPlan
     await requireOpenRun(db, run.run);
     if (await findStep(db, ref)) return;
     await writeStep(planning, whole.all ? requestFor(project, whole, pipeline) : whole);
+    if (!whole.atomic) return;
+    const written = (await findStep(db, ref))!;
+    const { atomic, warnings } = await planAtomicity(db, project, whole, {
+      windows: written.total,
+      asOf: run.asOf,
+    });
+    await markAtomic(db, written, atomic, warnings);
   });
   const planned = await requireStep(db, ref);
   return stepPlan(pipeline, planned, await readLabels(db, planned, 0));

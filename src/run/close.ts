@@ -13,6 +13,7 @@ import {
   recordOutcome,
   runClosed,
 } from '../ledger/runs';
+import { readCutoverState } from '../ledger/stages';
 import { givenUp, summariseRun } from '../ledger/summary';
 import type { RunContext } from '../plan/plan';
 import type { Connection } from '../postgres/connection';
@@ -44,7 +45,8 @@ export function closeRun({ database, project }: RunContext, request: CloseReques
     await tidyRun(db, run.run);
     // A cancel is in a hurry.
     if (!request.cancelled) await prune(db);
-    return { steps, notify: await pipelinesToNotify(db, project, run.run) };
+    const published = (await readCutoverState(db, run.run)) === 'published';
+    return { steps, notify: await pipelinesToNotify(db, project, run.run), ...(published && { published }) };
   });
 }
 
@@ -65,10 +67,11 @@ export async function closeAbandoned(
   const settle = settlerOf(db, project);
   await closePredecessors(db, run, settle);
   await abandonRun(db, run.run, settle);
+  const { status } = (await findRun(db, run.loadId))!;
   const [first = emptySummary(run, run.subject), ...downstream] = (await summariseRun(db, run)).map(
-    ({ windows, ...step }): RunSummary => ({ ...step, status: 'cancelled', windows: givenUp(windows) }),
+    ({ windows, ...step }): RunSummary => ({ ...step, status, windows: givenUp(windows) }),
   );
-  return { ...first, status: 'cancelled', downstream };
+  return { ...first, status, downstream };
 }
 
 /** The run's pipelines that have an `onChange`, and changes that it has not heard of. */

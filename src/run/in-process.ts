@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { runClosed } from '../ledger/runs';
+import { findRun, runClosed } from '../ledger/runs';
+import { openReview } from '../ledger/stages';
 import { findStep } from '../ledger/steps';
-import { readFailures, type RecordedFailure } from '../ledger/summary';
+import { givenUp, readFailures, summariseRun, type RecordedFailure } from '../ledger/summary';
 import { planDownstream, planRun, type Attempt, type RunContext } from '../plan/plan';
 import {
   ALL_PIPELINES,
@@ -15,10 +16,11 @@ import {
 } from '../protocol';
 import { Batch } from './batch';
 import { closeRun } from './close';
+import { cutOver } from './cutover';
 
 /**
  * Makes a run in this process, without Temporal: a window at a time, with no retries. It is
- * for tests, and goes through the same ledger, fence and load as a real run.
+ * for tests, and goes through the same ledger, fence and load as a real run. A review is left waiting.
  */
 export async function runInProcess(
   context: RunContext,
@@ -29,8 +31,21 @@ export async function runInProcess(
   const close = (cancelled: boolean): ReturnType<typeof closeRun> =>
     closeRun(context, { ...run, pipeline: input.pipeline ?? ALL_PIPELINES, cancelled, failure: null });
   try {
-    const { first, downstream } = await planRun(context, { ...run, input, asOf: Date.now() }, onlyAttempt());
+    const { first, downstream, cutover } = await planRun(
+      context,
+      { ...run, input, asOf: Date.now() },
+      onlyAttempt(),
+    );
     await loadStep(context, { loadId, step: 0 }, first);
+    if (cutover) {
+      const [staged] = await context.database.use((db) => summariseRun(db, run));
+      const isStaged = staged!.failures.length === 0;
+      if (isStaged && cutover.review) {
+        await context.database.use(async (db) => openReview(db, (await findRun(db, loadId))!.run));
+        return { summary: { ...staged!, status: 'awaiting_approval' }, failures: [] };
+      }
+      if (isStaged) await cutOver(context, run, onlyAttempt());
+    }
     for (const [index, pipeline] of downstream.entries()) {
       const step = { loadId, step: index + 1 };
       await loadStep(context, step, await planDownstream(context, { ...step, pipeline }, onlyAttempt()));
@@ -41,6 +56,7 @@ export async function runInProcess(
   }
   const [first, ...downstream] = (await close(false)).steps.map((step): RunSummary => ({
     ...step,
+    windows: givenUp(step.windows),
     status: step.failures.length > 0 ? 'failed' : 'completed',
   }));
   const failures = await context.database.use(async (db) => {

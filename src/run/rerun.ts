@@ -19,7 +19,11 @@ export function rerunsOf(project: Project, input: unknown, summary: RunSummary):
     windows.cancelled > 0 || failures.some(({ window }) => window === WHOLE_RUN);
   const request = requestOf(input, summary.pipeline);
   // Windows and pipelines that the run never tried have no failure by which to find them.
-  if (steps.some(isCutShort) || (request.maxFailures !== undefined && (request.all || request.downstream)))
+  if (
+    request.atomic ||
+    steps.some(isCutShort) ||
+    (request.maxFailures !== undefined && (request.all || request.downstream))
+  )
     return [{ words: sameRun(project, request), reaches: project.pipelines.map(({ name }) => name) }];
   const reruns: Rerun[] = [];
   for (const { pipeline, failures } of steps.filter((step) => step.failures.length > 0)) {
@@ -42,8 +46,21 @@ function requestOf(input: unknown, pipeline: string): RunRequest {
   }
 }
 
-function sameRun(project: Project, { all, pipeline, from, to, keys, only: asked }: RunRequest): string[] {
-  const only = asked && [...new Set([...asked, 'failed'])];
-  const flags = flagsOf({ all, from, to, keys, only, downstream: !all && hasReaders(project, pipeline) });
+function sameRun(project: Project, request: RunRequest): string[] {
+  const { all, pipeline, from, to, keys, only: asked, atomic, review, unfreeze } = request;
+  // An atomic run that failed has changed no state, and not every reader may be able to join it.
+  const only = asked && !atomic ? [...new Set([...asked, 'failed'])] : asked;
+  const downstream = atomic ? request.downstream : !all && hasReaders(project, pipeline);
+  const flags = flagsOf({
+    all,
+    from,
+    to,
+    keys,
+    only,
+    downstream,
+    atomic: atomic && !review,
+    review,
+    unfreeze,
+  });
   return ['run', ...(all ? [] : [pipeline]), ...flags];
 }

@@ -5,6 +5,7 @@ import type { Connection } from '../postgres/connection';
 import type { DryRunPlan } from '../protocol';
 import type { Job, Layout, Work } from '../stage/job';
 import type { Ruler, Span, Window } from '../windows/window';
+import type { Cutover } from './cutover';
 import type { Finding } from './findings';
 
 /** All that planning and running know of a table. */
@@ -74,26 +75,6 @@ export interface ResolvedTarget {
   estimate(db: Connection, windows: readonly Window[], concurrency: number, asOf: number): Promise<Estimate>;
   /** What would fail, slow or surprise a run, tried on a window of the present. */
   preflight(work: Work): Promise<Finding[]>;
-}
-
-/** How the windows of an atomic run reach a table together. */
-export interface Cutover {
-  /** Whether to swap, and how many locks the one transaction will hold. `followed` is whether other pipelines join it. */
-  plan(
-    db: Connection,
-    windows: number,
-    followed: boolean,
-  ): Promise<{ swaps: boolean; locks: number; warnings: string[] }>;
-  /** Publishes the step's kept stages in one transaction, which `finish` joins. It is safe to repeat. */
-  publish(db: Connection, step: Step, attempt: CutoverAttempt): Promise<void>;
-  /** Loads the windows of a downstream step, inside that transaction. */
-  follow(db: Connection, step: Step, attempt: LoadAttempt): Promise<void>;
-}
-
-export interface CutoverAttempt extends LoadAttempt {
-  /** Runs first in the transaction, and returns whether there is still something to publish. */
-  begin(): Promise<boolean>;
-  finish(): Promise<void>;
 }
 
 export interface LoadAttempt {

@@ -38,6 +38,8 @@ export interface FollowOptions {
   onProgress?: (progress: RunSummary) => void;
   /** Milliseconds between two calls. Default: 500 at first, growing to 30,000, since Temporal Cloud bills each query. */
   intervalMs?: number;
+  /** Ends the calls of `onProgress`. The run goes on. */
+  signal?: AbortSignal;
 }
 
 const QUERY_TIMEOUT_MS = 5000;
@@ -127,12 +129,19 @@ export class BackfillRun {
   }
 
   /** Waits until the run closes. A failed or cancelled run gives its summary too: look at `status`. */
-  async result({ onProgress, intervalMs }: FollowOptions = {}): Promise<RunSummary> {
+  async result({ onProgress, intervalMs, signal }: FollowOptions = {}): Promise<RunSummary> {
     const closed = new AbortController();
     try {
       const outcome = this.outcome();
       return await (onProgress
-        ? Promise.race([outcome, this.poll(onProgress, intervalMs, closed.signal).then(() => outcome)])
+        ? Promise.race([
+            outcome,
+            this.poll(
+              onProgress,
+              intervalMs,
+              AbortSignal.any([closed.signal, ...(signal ? [signal] : [])]),
+            ).then(() => outcome),
+          ])
         : outcome);
     } finally {
       closed.abort();
@@ -157,6 +166,17 @@ export class BackfillRun {
       else break;
     }
     return outcome;
+  }
+
+  /** Has a run with `review` publish what it has staged; `result` gives the outcome. Throws if it does not wait yet. Needs a live worker. */
+  async approve(): Promise<void> {
+    // A signal has no answer, so the workflow could only ignore one that comes too early.
+    const { review, status } = await this.progress();
+    if (!review && (status === 'running' || status === 'paused'))
+      throw badInput(
+        `run ${names([this.runId])} is not awaiting approval; a run with review does once it has staged every window`,
+      );
+    await this.handle.signal('approve').catch(ignoreClosed);
   }
 
   /** Lets the windows in flight finish, and starts no more. */

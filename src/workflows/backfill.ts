@@ -24,6 +24,7 @@ import {
 } from '../protocol';
 import { planning, reasonOf } from './calls';
 import { close } from './close';
+import { cutOver } from './cutover';
 import { describeFailure, describeProgress } from './describe';
 import { fanOut, historyIsFull, wasReset } from './fan-out';
 import { Run, type RunState } from './run';
@@ -38,7 +39,7 @@ interface Handover {
 }
 
 /**
- * Loads a pipeline's windows. Signals: `cancel`, `pause`, `resume`, `setConcurrency`. Query: `progress`.
+ * Loads a pipeline's windows. Signals: `cancel`, `pause`, `resume`, `setConcurrency`, `approve`. Query: `progress`.
  * Fails if a window failed or the input is bad, with the summary as the failure's first detail.
  */
 export function backfill(input: Input): Promise<RunSummary>;
@@ -84,6 +85,9 @@ function listen(run: Run, onCancel: () => void): void {
     onCancel();
     run.cancel('signal');
   });
+  setHandler(defineSignal('approve'), () => {
+    if (!run.approve()) log.warn('Ignored approve: the run is not awaiting approval');
+  });
   setHandler(defineSignal('pause'), () => run.setPaused(true));
   setHandler(defineSignal('resume'), () => run.setPaused(false));
   setHandler(defineSignal<[unknown]>('setConcurrency'), (value) => {
@@ -100,7 +104,7 @@ async function drive(run: Run, input: Input): Promise<void> {
   do {
     if (!state.queue) {
       const pipeline = run.isOver ? undefined : state.upcoming.shift();
-      if (pipeline === undefined) return;
+      if (pipeline === undefined) break;
       run.beginStep(
         await planning(`plan ${pipeline}`)['backfill.planDownstream']({
           loadId: state.loadId,
@@ -111,6 +115,8 @@ async function drive(run: Run, input: Input): Promise<void> {
     }
     await fanOut(run);
   } while (!run.isOver && !historyIsFull());
+  if (state.cutover && !state.queue && !run.isOver && run.failedWindows === 0)
+    await cutOver(run, state.cutover);
 }
 
 async function plan(run: Run, input: Input): Promise<void> {
@@ -133,6 +139,7 @@ async function plan(run: Run, input: Input): Promise<void> {
   state.maxFailures = planned.maxFailures;
   state.upcoming = planned.downstream;
   state.database = planned.database;
+  state.cutover = planned.cutover;
   run.beginStep(planned.first);
   if (!planned.preview) return;
   state.steps[0]!.plan = planned.preview;

@@ -7,7 +7,13 @@ import {
   TimeoutFailure,
   type ActivityOptions,
 } from '@temporalio/workflow';
-import { PLANNING_ATTEMPTS, type BackfillActivities, type FailureCode, type StepPlan } from '../protocol';
+import {
+  PLANNING_ATTEMPTS,
+  type BackfillActivities,
+  type CutoverPlan,
+  type FailureCode,
+  type StepPlan,
+} from '../protocol';
 
 /** A dead worker's windows start again after this long. */
 const HEARTBEAT_TIMEOUT = '15 seconds';
@@ -53,6 +59,11 @@ export function loading(
     startToCloseTimeout,
     retry: { maximumAttempts: 1 },
   });
+}
+
+/** It is as long as all the run's writes together, so only the heartbeat tells a dead one from a slow one. */
+export function cuttingOver({ retry }: CutoverPlan): BackfillActivities {
+  return remote('publish all windows', { startToCloseTimeout: '7 days', retry });
 }
 
 /** A local activity has slots of its own, so the loads that it is to end cannot keep it waiting. */

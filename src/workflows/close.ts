@@ -34,12 +34,12 @@ export async function close(run: Run, input: unknown): Promise<void> {
     run.state.cancelled = null;
     run.failure ??= { window: WHOLE_RUN, ...reasonOf(error) };
   }
-  run.finish(closed.steps);
+  run.finish(closed);
   if (run.summary().status === 'failed' && patched('on-failure')) await callOnFailure(run, input);
   if (run.state.cancelled && patched('label-cancel')) labelCancel(run);
   for (const name of closed.notify) {
     try {
-      await (cancelled ? urgent(name, HURRIED_NOTIFY_MS, 1) : planning(`onChange of ${name}`))[
+      await (run.state.cancelled ? urgent(name, HURRIED_NOTIFY_MS, 1) : planning(`onChange of ${name}`))[
         'backfill.notify'
       ]({ pipeline: name });
     } catch (error) {

@@ -10,7 +10,14 @@ export function describeProgress(run: Run): string {
   const summary = run.summary();
   const steps = [summary, ...summary.downstream].flatMap((step, index) => {
     const { written, unchanged, skipped, failed, cancelled } = step.windows;
-    const outcomes = Object.entries({ written, unchanged, skipped, failed, cancelled })
+    const outcomes = Object.entries({
+      staged: step.staged ?? 0,
+      written,
+      unchanged,
+      skipped,
+      failed,
+      cancelled,
+    })
       .filter(([, amount]) => amount > 0)
       .map(([outcome, amount]) => `${amount} ${outcome}`);
     const whole = step.failures.some(({ window }) => window === WHOLE_RUN) && step.windows.total === 0;
@@ -21,16 +28,30 @@ export function describeProgress(run: Run): string {
       ...(calendar.length > 0 ? [['```', ...calendar, '```'].join('\n')] : []),
     ];
   });
+  const { review } = summary;
+  const request =
+    review && run.isAwaiting
+      ? [
+          `Publishing will add ${review.added} rows, change ${review.changed} and remove ${review.removed}. \`backfill diff\` shows them.`,
+          `Send the signal \`approve\` or \`cancel\` before ${review.expiresAt}.`,
+        ]
+      : [];
   const legend = calendars.some(({ length }) => length > 0) ? [LEGEND] : [];
-  return [`**${summary.status}**: ${progressOf([summary, ...summary.downstream])}`, ...steps, ...legend].join(
-    '\n\n',
-  );
+  return [
+    `**${summary.status}**: ${progressOf([summary, ...summary.downstream])}`,
+    ...request,
+    ...steps,
+    ...legend,
+  ].join('\n\n');
 }
 
-/** `12 of 31 windows`: those that are settled, failed ones too. */
+/** `12 of 31 windows`: those that are settled or staged, failed ones too. */
 export function progressOf(steps: readonly RunSummary[]): string {
   const total = steps.reduce((sum, { windows }) => sum + windows.total, 0);
-  const left = steps.reduce((sum, { windows }) => sum + windows.pending + windows.cancelled, 0);
+  const left = steps.reduce(
+    (sum, { windows, staged = 0 }) => sum + windows.pending + windows.cancelled - staged,
+    0,
+  );
   return `${total - left} of ${total} windows`;
 }
 

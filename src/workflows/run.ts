@@ -5,7 +5,10 @@ import {
   MAX_FAILURES_LISTED,
   WHOLE_RUN,
   type BatchResult,
+  type CloseResult,
+  type CutoverPlan,
   type Hold,
+  type Review,
   type RunRef,
   type RunStatus,
   type RunSummary,
@@ -34,6 +37,8 @@ export interface RunState extends RunRef {
   /** The calendars of the steps before it. */
   drawn?: string[][];
   database?: string;
+  /** Only in an atomic run. */
+  cutover?: CutoverPlan;
 }
 
 const HOLD_NOTES: Partial<Record<Hold, string>> = {
@@ -51,6 +56,8 @@ export class Run {
   /** About the run as a whole. */
   readonly warnings: string[] = [];
   private hold: Hold | null = null;
+  private review: Review | undefined;
+  private approved = false;
   private closed = false;
   private ended = false;
 
@@ -97,6 +104,24 @@ export class Run {
     );
   }
 
+  get isAwaiting(): boolean {
+    return this.review !== undefined && !this.approved && !this.isOver;
+  }
+
+  awaitApproval(review: Review): void {
+    this.review = review;
+  }
+
+  /** Returns whether it counted. Nobody can approve what they have not been shown. */
+  approve(): boolean {
+    return this.isAwaiting && (this.approved = true);
+  }
+
+  expire(): void {
+    this.warnings.push(`the review expired at ${this.review?.expiresAt}; start a new one`);
+    this.cancel('signal');
+  }
+
   cancel(how: 'signal' | 'temporal'): void {
     if (!this.closed && this.state.cancelled !== 'temporal') this.state.cancelled = how;
     this.version++;
@@ -129,7 +154,7 @@ export class Run {
     });
   }
 
-  record({ written, unchanged, skipped, failures, rows, hold }: BatchResult): void {
+  record({ written, unchanged, skipped, failures, rows, hold, staged }: BatchResult): void {
     if (this.closed) return;
     const step = this.state.steps.at(-1)!;
     const { windows } = step;
@@ -139,6 +164,7 @@ export class Run {
     windows.failed += failures.length;
     windows.pending -= written + unchanged + skipped + failures.length;
     step.rows += rows;
+    if (staged) step.staged = (step.staged ?? 0) + staged;
     step.failures.push(...failures.slice(0, MAX_FAILURES_LISTED - step.failures.length));
     this.hold = hold;
     // `backfill cancel` fences the run in the ledger itself, and may be ahead of its own signal.
@@ -151,9 +177,12 @@ export class Run {
   }
 
   /** Replaces the running counts with the ledger's, where there are any, and gives up what is pending. */
-  finish(counted: RunSummary[]): void {
+  finish({ steps: counted, published }: CloseResult): void {
     const { state } = this;
-    const stoppedEarly = this.isOver;
+    if (published) [state.cancelled, this.failure] = [null, null];
+    const withheld = state.cutover !== undefined && counted.length > 0 && !published;
+    if (withheld) this.warnings.push('the run is atomic, so nothing was published');
+    const stoppedEarly = this.isOver || (withheld && counted.some(({ failures }) => failures.length > 0));
     if (counted.length > 0) state.steps = counted;
     const lost = state.steps.reduce((sum, { windows }) => sum + windows.pending, 0);
     if (lost > 0 && !stoppedEarly) {
@@ -193,10 +222,12 @@ export class Run {
       warnings: [...first.warnings, ...this.warnings, ...notes],
       downstream,
       ...(database && { database }),
+      ...(this.review && !this.ended && { review: this.review }),
     };
   }
 
   private status(): RunStatus {
+    if (this.isAwaiting) return 'awaiting_approval';
     if (!this.ended) return this.state.paused && !this.state.cancelled ? 'paused' : 'running';
     if (this.state.cancelled) return 'cancelled';
     return this.failure || this.state.steps.some(({ failures }) => failures.length > 0)

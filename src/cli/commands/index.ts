@@ -1,4 +1,5 @@
 import type { Register } from '../command';
+import { approve } from './approve';
 import { audit } from './audit';
 import { check } from './check';
 import { history } from './history';
@@ -19,6 +20,7 @@ export const COMMANDS: readonly Register[] = [
   run,
   status,
   history,
+  approve,
   cancel,
   pause,
   resume,

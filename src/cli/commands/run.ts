@@ -1,27 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { expectationOf } from '../../config/fingerprint';
 import { taskQueueFromEnvironment, type RunRequest } from '../../config/run-input';
-import type { Pipeline } from '../../config/schema';
 import { badConfig, badInput } from '../../errors';
 import { previewRun } from '../../inspect/dry-run';
-import { readDetails } from '../../inspect/history';
-import { findRun } from '../../ledger/runs';
 import { pipelinesOf } from '../../plan/graph';
 import { validateRun } from '../../plan/plan';
 import type { Database } from '../../postgres/database';
-import type { RunAllInput, RunInput, RunSummary } from '../../protocol';
-import { rerunsOf } from '../../run/rerun';
-import { flagsOf } from '../../shell';
-import type { BackfillRun } from '../../temporal/client';
+import type { RunAllInput, RunInput } from '../../protocol';
 import { describeWorkflow, hasWorkers, isLive } from '../../temporal/lookup';
 import { configuredTemporal } from '../../temporal/settings';
-import { count } from '../../text';
 import { interruption, perform, wholeNumber, type Register } from '../command';
+import { describeTargets, follow } from '../following';
+import { PRIVATE_QUEUE } from '../hosting';
 import type { Session } from '../session';
-import { EXIT, FAILURES_SHOWN, formatDuration } from '../terminal/output';
-import { ProgressView } from '../terminal/progress';
-import { describeDryRun, describeRun, exitStatusOf } from '../terminal/run-report';
-import { cancelRun } from './steer';
+import { EXIT } from '../terminal/output';
+import { describeDryRun } from '../terminal/run-report';
 import { hostWorker } from './worker';
 
 interface Options extends Omit<RunInput, 'pipeline'> {
@@ -30,9 +23,6 @@ interface Options extends Omit<RunInput, 'pipeline'> {
   detach?: boolean;
   worker?: boolean;
 }
-
-/** Marks a task queue that belongs to one run, so that no worker with another config takes its windows. */
-const PRIVATE_QUEUE = 'backfill-hosted-';
 
 export const run: Register = (program) => {
   const command = program
@@ -115,74 +105,6 @@ async function execute(session: Session, options: Options, name?: string): Promi
   const following = (): Promise<number> =>
     follow(session, started, { database, interrupted, input, worker, elsewhere: hosts ? [] : pipelines });
   return hosted ? hosted.runUntil(following) : following();
-}
-
-const TARGETS_NAMED = 3;
-
-function describeTargets(pipelines: readonly Pipeline[], database: string): string {
-  const places = [...new Set(pipelines.map(({ target }) => target.warehouse))].map((warehouse) => {
-    const tables = [
-      ...new Set(
-        pipelines.filter(({ target }) => target.warehouse === warehouse).map(({ target }) => target.table),
-      ),
-    ];
-    const listed = tables.length > TARGETS_NAMED ? count(tables.length, 'table') : tables.join(', ');
-    return `${listed} in ${warehouse === undefined ? database : `the warehouse ${warehouse}`}`;
-  });
-  return places.join(', and ');
-}
-
-interface Following {
-  database: Database | undefined;
-  interrupted: Promise<void>;
-  input: RunInput | RunAllInput;
-  /** Whether `--worker` was given, which a rerun needs again. */
-  worker: boolean | undefined;
-  /** The run's pipelines, unless this process hosts their worker and so has said where they go. */
-  elsewhere: readonly Pipeline[];
-}
-
-async function follow(
-  session: Session,
-  started: BackfillRun,
-  { database, interrupted, input, worker, elsewhere }: Following,
-): Promise<number> {
-  const { output } = session;
-  const began = performance.now();
-  const view = new ProgressView(output.note);
-  const cancelled = interrupted.then(async (): Promise<RunSummary> => {
-    view.sayOnce(
-      'Cancelling: windows in flight are rolled back. Press Ctrl-C again to leave without waiting.',
-    );
-    return (await cancelRun(session, started)).summary;
-  });
-  const sayWhere = ({ database: theirs }: RunSummary): void => {
-    if (theirs && elsewhere.length > 0)
-      view.sayOnce(`The worker writes ${describeTargets(elsewhere, theirs)}`);
-  };
-  const onProgress = (progress: RunSummary): void => {
-    sayWhere(progress);
-    view.update(progress);
-  };
-  const summary = await Promise.race([started.result({ onProgress }), cancelled]).finally(() => view.clear());
-  sayWhere(summary);
-  const hasFailed = summary.status === 'failed';
-  // The summary is worth printing without these. A run that was attached to has an input of its own.
-  const recorded = await (hasFailed ? database : undefined)
-    ?.use(async (db) => ({
-      details: await readDetails(db, summary.loadId, FAILURES_SHOWN),
-      run: await findRun(db, summary.loadId),
-    }))
-    .catch(() => undefined);
-  const { suggest } = session;
-  const needed = hasFailed ? rerunsOf(await session.project(), recorded?.run?.input ?? input, summary) : [];
-  const reruns = needed.map(({ words }) => suggest([...words, ...flagsOf({ worker })]));
-  const details = recorded?.details;
-  output.result(
-    summary,
-    describeRun(summary, { details, reruns, suggest, took: formatDuration(performance.now() - began) }),
-  );
-  return exitStatusOf(summary);
 }
 
 /** Plans here, without Temporal, so that not even a workflow is created. */

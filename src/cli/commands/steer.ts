@@ -8,8 +8,10 @@ import { describeWorkflow, isLive, noSuchRun, requireWorkflow } from '../../temp
 import { configuredTemporal } from '../../temporal/settings';
 import { names } from '../../text';
 import { perform, type Register } from '../command';
+import { findReviewed, PRIVATE_QUEUE } from '../hosting';
 import type { Session } from '../session';
 import { EXIT } from '../terminal/output';
+import { hostWorker } from './worker';
 
 export const cancel: Register = (program) => {
   const command = program
@@ -35,10 +37,18 @@ async function execute(session: Session, _options: unknown, id: string): Promise
     ]);
     return EXIT.ok;
   }
-  const { summary, confirmed } = await cancelRun(session, (await session.backfills()).get(id));
+  const cancelling = async (): Promise<Cancellation> =>
+    cancelRun(session, (await session.backfills()).get(id));
+  // `run --review` has left, and taken its worker along.
+  const { taskQueue } = workflow;
+  const hosts =
+    taskQueue.startsWith(PRIVATE_QUEUE) && (await findReviewed(session, id).catch(() => undefined));
+  const { summary, confirmed } = await (hosts
+    ? (await hostWorker(session, { taskQueue, logLevel: 'off' })).runUntil(cancelling)
+    : cancelling());
   const { written, unchanged, cancelled } = summary.windows;
   output.result(summary, [
-    confirmed
+    confirmed || summary.status !== 'cancelled'
       ? `Run ${id} ${summary.status}: ${written + unchanged} windows were loaded, ${cancelled} given up.`
       : `Run ${id} is fenced: nothing more of it commits. Its workflow closes when a worker is up.`,
   ]);

@@ -8,6 +8,7 @@ import { columnsForNewTable, judge, type Inspection } from '../../sources/source
 import { jobOf, layoutOf, sampleReading, workOf } from '../../stage/job';
 import { names } from '../../text';
 import type { Occasion, Placement, Prepared, ResolvedTarget, RowWindows, TableRef, Target } from '../target';
+import { cutoverOf } from './atomic/cutover';
 import { stageAndKeep } from './atomic/stage-window';
 import { estimateRun } from './estimate';
 import { loadWindow } from './load-window';
@@ -64,6 +65,7 @@ export class PostgresTarget implements Target {
           { ...workOf(db, job, slot.window, slot.step.asOf), ...attempt, slot },
           slot.step.atomic ? stageAndKeep : undefined,
         ),
+      cutover: cutoverOf(job),
       estimate: (db, windows, concurrency, asOf) => estimateRun(db, job, { windows, concurrency, asOf }),
       preflight: (work) => preflightTable({ ...work, job }),
     };

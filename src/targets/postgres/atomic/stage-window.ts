@@ -28,6 +28,10 @@ export async function stageAndKeep(load: Load): Promise<Progress> {
   const claimed = await claimAndStage(load);
   if ('next' in claimed) return claimed;
   const { token, stage } = claimed;
+  // What the cutover is sure to refuse should not wait for a review.
+  const refusal =
+    stage.rows === 0 && (await peek(db, async () => modeOf(job).preview(load, stage, true))).refusal;
+  if (refusal) throw refusal;
   // `map` cannot run again in the cutover, as a query can, so there the rows that it read must not have changed.
   const isTied = window !== null && (review || stage.readTargetAt !== null);
   const { mapped: _, ...plain } = stage;

@@ -1,0 +1,39 @@
+import type { RunRequest } from '../config/run-input';
+import type { Project } from '../config/schema';
+import { unsupported } from '../errors';
+import type { Atomicity } from '../ledger/steps';
+import type { Connection } from '../postgres/connection';
+import { peek } from '../postgres/transaction';
+import { openSource } from '../sources';
+import { openTarget } from '../targets';
+import { refuseInWarehouse } from '../targets/target';
+import { pipelinesOf } from './graph';
+
+/** What can be said against an atomic run without a database. */
+export function refuseUnatomic(project: Project, request: RunRequest): void {
+  const [first, ...readers] = pipelinesOf(project, request);
+  refuseInWarehouse(first!.target.warehouse, 'an atomic run', 'leave out atomic and review');
+  const outsider = readers.find(
+    (reader) => reader.target.warehouse !== undefined || !openSource(reader).inDatabase,
+  );
+  if (outsider)
+    throw unsupported(
+      `${outsider.name} is downstream of ${first!.name}, and cannot be published in the same transaction: only a query in the same database can, with a table there and no map; leave out downstream, and run ${outsider.name} afterwards`,
+    );
+}
+
+/** How `windows` of the first pipeline will be published together. Its readers are tried now, so that none fails only after the review. */
+export async function planAtomicity(
+  db: Connection,
+  project: Project,
+  request: RunRequest,
+  { windows, asOf }: { windows: number; asOf: number },
+): Promise<{ atomic: Atomicity; warnings: string[] }> {
+  const [first, ...readers] = pipelinesOf(project, request);
+  await peek(db, async () => {
+    for (const reader of readers) await openTarget(reader).prepare(db, { asOf, dryRun: true });
+  });
+  const { cutover } = await openTarget(first!).resolve(db);
+  const { swaps, warnings } = await cutover!.plan(db, windows, readers.length);
+  return { atomic: { review: request.review, swaps }, warnings };
+}

@@ -1,0 +1,92 @@
+import { timeZoneOf } from '../config/project';
+import { parseRunInput } from '../config/run-input';
+import type { Project } from '../config/schema';
+import { BackfillError } from '../errors';
+import { recordFailure } from '../ledger/receipts';
+import { findRun, type Run } from '../ledger/runs';
+import { beginCutover, readCutoverState, recordCutover, type CutoverState } from '../ledger/stages';
+import type { Step } from '../ledger/steps';
+import { attemptTag, endEarlierAttempts } from '../ledger/tags';
+import { recordUnplanned } from '../ledger/unplanned';
+import { pipelinesOf } from '../plan/graph';
+import { requireStep, writeStep, type Attempt, type RunContext } from '../plan/plan';
+import type { Connection } from '../postgres/connection';
+import { transaction } from '../postgres/transaction';
+import type { CutoverOutcome, RunRef } from '../protocol';
+import { WindowsFailed, type Cutover, type CutoverAttempt } from '../targets/cutover';
+import { findLogic, pipelineChanged, resolveStep } from './step';
+
+/** Publishes all that an atomic run has staged, and its downstream windows, in one transaction. It is safe to repeat. */
+export function cutOver(
+  { database, project }: RunContext,
+  { loadId }: RunRef,
+  attempt: Attempt,
+): Promise<CutoverOutcome> {
+  return database.use(async (db) => {
+    const step = await requireStep(db, { loadId, step: 0 });
+    const run = (await findRun(db, loadId))!;
+    const tag = attemptTag(run.run, 0, 'cutover', attempt.number);
+    await endEarlierAttempts(db, tag);
+    let state: CutoverState = await readCutoverState(db, run.run);
+    if (state !== 'due') return state;
+    try {
+      const { cutover, ...rest } = await transaction(db, { tag }, () => resolve(db, project, step, tag));
+      await cutover.publish(db, step, rest, {
+        begin: async () => (state = await beginCutover(db, run.run)) === 'due',
+        finish: () => loadReaders(db, project, run, tag).then(() => recordCutover(db, run.run)),
+      });
+      return state === 'due' ? 'published' : state;
+    } catch (error) {
+      const causes =
+        error instanceof WindowsFailed ? error.setbacks.map((setback) => setback.error) : [error];
+      if (causes.some((cause) => cause instanceof BackfillError && cause.code === 'cancelled'))
+        return 'closed';
+      if (!(error instanceof WindowsFailed) || error.setbacks.every((setback) => setback.error.retryable))
+        throw causes[0];
+      await recordSetbacks(db, error);
+      return 'failed';
+    }
+  }, attempt.signal);
+}
+
+async function resolve(
+  db: Connection,
+  project: Project,
+  step: Step,
+  tag: string,
+): Promise<CutoverAttempt & { cutover: Cutover }> {
+  const pipeline = findLogic(project, step);
+  // During a rolling deploy, the next attempt may reach another worker.
+  if (!pipeline) throw pipelineChanged(true);
+  const { target, upstreamRoots } = await resolveStep(db, project, pipeline, step);
+  return { cutover: target.cutover!, tag, upstreamRoots };
+}
+
+/** Each is planned from what the steps before it have changed, which only this transaction can see. */
+async function loadReaders(db: Connection, project: Project, run: Run, tag: string): Promise<void> {
+  const request = parseRunInput(run.input);
+  for (const [number, pipeline] of [...pipelinesOf(project, request).entries()].slice(1)) {
+    await db.execute(`select set_config('TimeZone', $1, true)`, [timeZoneOf(pipeline)]);
+    await writeStep({ db, project, pipeline, run, step: number }, request);
+    const step = await requireStep(db, { loadId: run.loadId, step: number });
+    const { cutover, ...attempt } = await resolve(db, project, step, tag);
+    await cutover.follow(db, step, attempt);
+  }
+}
+
+/** A downstream step was rolled back with its plan, so its failure is kept as that of a pipeline which has none. */
+async function recordSetbacks(db: Connection, { setbacks }: WindowsFailed): Promise<void> {
+  for (const { slot, error } of setbacks) {
+    const { run, step, pipeline, atomic } = slot.step;
+    const { code, message, detail } = error;
+    if (atomic) await recordFailure(db, slot, error);
+    else
+      await recordUnplanned(db, run, {
+        step,
+        pipeline: pipeline!,
+        code,
+        message: `${slot.window.label}: ${message}`,
+        detail,
+      });
+  }
+}

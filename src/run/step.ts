@@ -1,0 +1,47 @@
+import { hasLogic } from '../config/fingerprint';
+import type { Pipeline, Project } from '../config/schema';
+import { BackfillError, schemaMismatch } from '../errors';
+import type { Step } from '../ledger/steps';
+import { upstreamsOf } from '../plan/upstream';
+import type { Connection } from '../postgres/connection';
+import { openTarget } from '../targets';
+import type { ResolvedTarget } from '../targets/target';
+
+// What a worker must find as it was planned, before it loads any window of a step.
+
+export function pipelineChanged(retryable = false): BackfillError {
+  return new BackfillError(
+    'pipeline_changed',
+    "the worker's definition of the pipeline is not the one that this run started with; start a new run once all workers have the same config",
+    { retryable },
+  );
+}
+
+/** The step's pipeline, if this config has it with the logic that was planned. */
+export function findLogic({ pipelines }: Project, step: Step): Pipeline | undefined {
+  return pipelines.find(
+    (pipeline) => pipeline.name === step.pipeline && hasLogic(pipeline, step.fingerprint),
+  );
+}
+
+export interface ResolvedStep {
+  target: ResolvedTarget;
+  upstreamRoots: number[];
+}
+
+/** Call it inside a transaction. */
+export async function resolveStep(
+  db: Connection,
+  project: Project,
+  pipeline: Pipeline,
+  step: Step,
+): Promise<ResolvedStep> {
+  const target = await openTarget(pipeline).resolve(db);
+  const { table, grid } = target.job;
+  if (table.oid !== step.target || grid.id !== step.grid.id)
+    throw schemaMismatch(`${table.name} was replaced or altered after this run began; start a new run`);
+  return {
+    target,
+    upstreamRoots: (await upstreamsOf(db, project, pipeline)).map((upstream) => upstream.table.root),
+  };
+}

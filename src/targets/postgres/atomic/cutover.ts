@@ -1,0 +1,211 @@
+import { BackfillError } from '../../../errors';
+import { claimWindow, contended, lostRace, passFence } from '../../../ledger/fence';
+import type { PlannedSlot } from '../../../ledger/receipts';
+import {
+  forgetStage,
+  readKeptStages,
+  readUnstaged,
+  requireUnblocked,
+  restoreClaims,
+} from '../../../ledger/stages';
+import type { Step } from '../../../ledger/steps';
+import type { Connection } from '../../../postgres/connection';
+import { sqlState } from '../../../postgres/errors';
+import { RAISE_WORK_MEM, transaction } from '../../../postgres/transaction';
+import { workOf } from '../../../stage/job';
+import type { Stage } from '../../../stage/stage';
+import { WindowsFailed, type Cutover, type CutoverAttempt, type RestOfCutover } from '../../cutover';
+import { claimAndStage, loadWindow, publishInPlace } from '../load-window';
+import { modeOf } from '../modes';
+import { createPartitions } from '../partitions/create';
+import { unsafeSwap } from '../partitions/strategy';
+import { PATIENCE_MS } from '../partitions/swap';
+import { inTransaction, type Load, type TableJob } from '../publish';
+import { basisChanged, requireBasis, requireNoNewRows } from './basis';
+import { reopenStage, type StageFacts } from './kept-stage';
+import { ONLY_READ_COMMITTED, OUT_OF_LOCKS, outOfLocks, planCutover } from './limits';
+import { stageAndKeep } from './stage-window';
+import { Hindered, holdSites, outwaitReaders, swapAll } from './swap-all';
+import { blaming, publishEach, testEach, type Waiting } from './windows';
+
+const MAX_ROUNDS = 8;
+
+export function cutoverOf(job: TableJob): Cutover {
+  return {
+    plan: (db, windows, readers) => planCutover(db, job, windows, readers),
+    publish: (db, step, attempt, rest) => new TableCutover(db, job, step, attempt).publish(rest),
+    follow: (db, step, attempt) => new TableCutover(db, job, step, attempt).follow(),
+  };
+}
+
+/** One step's part in the one transaction of an atomic run. */
+class TableCutover {
+  /** Why partitions that were built are not swapped after all. */
+  private hindrance: string | undefined;
+
+  constructor(
+    private readonly db: Connection,
+    private readonly job: TableJob,
+    private readonly step: Step,
+    private readonly attempt: CutoverAttempt,
+  ) {}
+
+  /** Starts over after a lost race, and where `auto` cannot swap every window that changes. */
+  async publish(rest: RestOfCutover): Promise<void> {
+    const deadline = performance.now() + PATIENCE_MS.swap;
+    for (let rounds = 1; ;) {
+      try {
+        return await this.round(rest);
+      } catch (error) {
+        const causes =
+          error instanceof WindowsFailed ? error.setbacks.map((setback) => setback.error) : [error];
+        if (error instanceof Hindered) {
+          if (!this.isForced) this.hindrance = error.message;
+          else if (performance.now() > deadline) throw unsafeSwap(error.message);
+        } else if (sqlState(causes[0]) === OUT_OF_LOCKS) throw outOfLocks(causes[0] as BackfillError);
+        else if (!causes.every(lostRace) || ++rounds > MAX_ROUNDS) throw error;
+        else if (error instanceof WindowsFailed && !this.isReviewed)
+          for (const { slot } of error.setbacks)
+            if (slot.step.step === this.step.step) await forgetStage(this.db, slot);
+      }
+    }
+  }
+
+  /**
+   * 1. Stage again what a lost race has spoilt, and create the partitions that a rewrite needs.
+   * 2. In one transaction: pass the fence, and see that the table is what the stages were made for.
+   * 3. Rewrite, then swap, so that readers wait for the swaps alone.
+   */
+  private async round(rest: RestOfCutover): Promise<void> {
+    const { db, job, step } = this;
+    const waiting = await this.readWaiting();
+    const built = this.hindrance ? [] : waiting.filter(({ facts }) => facts.built);
+    // Making a partition may lock out readers, who must not wait through the whole cutover. An empty one changes no answer.
+    for (const { load, stage } of job.table.partitioned
+      ? waiting.filter((window) => !built.includes(window))
+      : [])
+      await blaming(load, () => inTransaction(load, () => this.makeRoom(load, stage)));
+
+    await transaction(db, { timeZone: job.grid.timeZone, tag: this.attempt.tag }, async () => {
+      if (!(await rest.begin())) return;
+      await db.execute(RAISE_WORK_MEM);
+      if (built.length > 0) await outwaitReaders(db, built);
+      await testEach(waiting, (window) => this.enter(window));
+      const swapping = built.length > 0 ? await this.onStaleSites(() => holdSites(db, built)) : [];
+      await testEach(waiting, async (window) => {
+        const { load, stage, facts } = window;
+        if (facts.basis)
+          await requireBasis(load, stage, facts.basis, job.pipeline.mode.updates && !built.includes(window));
+      });
+      const rewriting = waiting.filter((window) => !built.includes(window));
+      await publishEach(rewriting, (window) => this.rewrite(window, swapping));
+      if (swapping.length > 0) await this.onStaleSites(() => swapAll(db, swapping));
+      if (this.isReviewed) await restoreClaims(db, step);
+      await rest.finish();
+    });
+  }
+
+  private async readWaiting(): Promise<Waiting[]> {
+    const { db, job, step } = this;
+    for (const load of (await readUnstaged(db, step)).map((slot) => this.loadOf(slot)))
+      await blaming(load, () => {
+        if (!this.isReviewed) return loadWindow(load, stageAndKeep);
+        throw new BackfillError(
+          'commit_lost',
+          'the database no longer has the rows that were staged for review, as after a failover; start a new review',
+        );
+      });
+    const waiting: Waiting[] = [];
+    const kept = (await readKeptStages<StageFacts>(db, step)).map((stage) => ({
+      ...stage,
+      load: this.loadOf(stage.slot),
+    }));
+    await testEach(kept, ({ load, token, facts }) => {
+      const stage = reopenStage(job, facts);
+      return Promise.resolve(waiting.push({ load, token, stage, facts }));
+    });
+    return waiting;
+  }
+
+  /** Takes the table's lock, and throws if another run's publish means that the window must be staged again. */
+  private async enter(window: Waiting): Promise<void> {
+    const { db, slot } = window.load;
+    // What was reviewed is published however old its read is. Its basis tells whether another run has changed anything.
+    if (this.isReviewed) window.token = (await claimWindow(db, slot)).token;
+    if ((await passFence(db, slot, window.token, true)) === 'superseded' && this.isReviewed)
+      throw contended('other runs kept publishing these rows');
+  }
+
+  private async rewrite({ load, token, stage, facts }: Waiting, swapping: readonly Waiting[]): Promise<void> {
+    if (facts.basis) await requireNoNewRows(load, facts.basis);
+    const reason = facts.built ? this.hindrance : facts.reason;
+    const { outcome } = await publishInPlace(
+      load,
+      token,
+      stage,
+      reason === undefined ? undefined : { reason },
+    );
+    if (outcome !== 'written' || swapping.length === 0) return;
+    // A swap ignores snapshots, so a reader at REPEATABLE READ would see those windows new, and this one old.
+    if (!this.isForced)
+      throw new Hindered('other windows of the run are rewritten, and a cutover swaps all or none');
+    const { warnings } = swapping[0]!.stage;
+    if (!warnings.includes(ONLY_READ_COMMITTED)) warnings.push(ONLY_READ_COMMITTED);
+  }
+
+  /** A partition that no longer fits is built again, unless its rows were reviewed: those can only be written another way. */
+  private async onStaleSites<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (thrown) {
+      if (
+        !this.isReviewed ||
+        !(thrown instanceof WindowsFailed) ||
+        thrown.setbacks.some(({ error }) => error.code !== 'contended')
+      )
+        throw thrown;
+      if (!this.isForced) throw new Hindered('the partitions changed during the review');
+      throw new WindowsFailed(
+        thrown.setbacks.map(({ slot }) => ({
+          slot,
+          error: basisChanged(this.loadOf(slot as PlannedSlot), "the window's partition or its indexes"),
+        })),
+      );
+    }
+  }
+
+  /** Always by a rewrite: older snapshots would find a partition empty that was filled in this same transaction. */
+  async follow(): Promise<void> {
+    const windows = (await readUnstaged(this.db, this.step)).map((slot) => ({ load: this.loadOf(slot) }));
+    const choice = modeOf(this.job).strategy && { reason: 'it is downstream in an atomic run' };
+    await publishEach(windows, async ({ load }) => {
+      requireUnblocked(load.slot.window);
+      const staged = await claimAndStage(load);
+      if ('next' in staged) return;
+      await this.makeRoom(load, staged.stage);
+      await publishInPlace(load, staged.token, staged.stage, choice);
+    });
+  }
+
+  private async makeRoom(load: Load, stage: Stage): Promise<void> {
+    if (this.job.pipeline.mode.inserts) await createPartitions(load, stage);
+  }
+
+  private loadOf(slot: PlannedSlot): Load {
+    return {
+      ...workOf(this.db, this.job, slot.window, slot.step.asOf),
+      ...this.attempt,
+      slot,
+      lastChance: false,
+      inCutover: true,
+    };
+  }
+
+  private get isForced(): boolean {
+    return this.job.pipeline.target.strategy === 'swap';
+  }
+
+  private get isReviewed(): boolean {
+    return this.step.atomic?.review === true;
+  }
+}

@@ -1,0 +1,105 @@
+import { stepTag } from '../../../ledger/tags';
+import type { Connection } from '../../../postgres/connection';
+import { readPartitionTree } from '../../../postgres/partition-tree';
+import { withBriefLocks } from '../../../postgres/transaction';
+import type { Built } from '../partitions/build';
+import {
+  confirmSite,
+  holdCarriedRows,
+  prepareExchange,
+  siteChanged,
+  stripRetained,
+  type Exchange,
+} from '../partitions/exchange';
+import { findSite } from '../partitions/site';
+import { OLDER_SNAPSHOT, outwaitSnapshots, PATIENCE_MS, TABLE_KEPT_OPEN } from '../partitions/swap';
+import { publishStage } from '../publish';
+import { blaming, testEach, type Waiting } from './windows';
+
+/** The partitions cannot be swapped just now. Its message is a reason for people. */
+export class Hindered extends Error {}
+
+export type Swapping = Waiting & { built: Built };
+
+/** With the wait for the lock and the commit, readers are held up for under a second. */
+const BUDGET_MS = 600;
+const EXCHANGED_AT_ONCE = 10;
+
+/** A reader whose snapshot is older than the last partition built would find some windows full and others empty. */
+export async function outwaitReaders(db: Connection, windows: readonly Waiting[]): Promise<void> {
+  const { step } = windows[0]!.load.slot;
+  const { xid } = await db.row<{ xid: string }>(
+    'select xid::text from unnest($1::xid[]) xid order by age(xid) limit 1',
+    [windows.map(({ facts }) => facts.built!.xid)],
+  );
+  if (!(await outwaitSnapshots(db, xid, stepTag(step.run, step.step), PATIENCE_MS.auto)))
+    throw new Hindered(OLDER_SNAPSHOT);
+}
+
+/** Finds each window's site, and locks it against DDL, and against writers where its rows matter. Readers go on. */
+export async function holdSites(db: Connection, windows: readonly Waiting[]): Promise<Swapping[]> {
+  const { table } = windows[0]!.load.job;
+  await db.execute(`lock table only ${table.sql} in share update exclusive mode`);
+  const tree = await readPartitionTree(db, table);
+  const found: Swapping[] = [];
+  await testEach(windows, (window) => {
+    const { load, stage, facts } = window;
+    const site = findSite(load, tree);
+    if (!('holder' in site) || (site.holder?.oid ?? null) !== facts.built!.holder) throw siteChanged(load);
+    found.push({
+      ...window,
+      built: { ...stage, ...facts.built!, site, reason: facts.reason!, rejects: stage.rejects },
+    });
+    return Promise.resolve();
+  });
+  const lock = (some: Swapping[], mode: string): Promise<unknown> =>
+    db.batch(
+      some.flatMap(({ built: { site } }) =>
+        site.holder ? `lock table ${site.holder.sql} in ${mode} mode` : [],
+      ),
+    );
+  // With no timeout, since only a wait sends autovacuum away. Nobody queues behind this one.
+  await lock(found, 'share update exclusive');
+  const tied = found.filter(({ facts, built }) => facts.basis || built.carriedFrom !== null);
+  if (!(await withBriefLocks(db, PATIENCE_MS.auto, () => lock(tied, 'share'))))
+    throw new Hindered(TABLE_KEPT_OPEN);
+  return found;
+}
+
+/** Passes each window through the fence and writes its receipt, and only then locks readers out, to exchange them all. */
+export async function swapAll(db: Connection, windows: readonly Swapping[]): Promise<void> {
+  const removed = new Map<Built, number>();
+  await testEach(windows, async ({ load, built }) => {
+    await holdCarriedRows(load, built);
+    removed.set(built, await confirmSite(load, built, true));
+  });
+  const exchanges: Exchange[] = [];
+  for (const { load, token, stage, built } of windows)
+    await blaming(load, () =>
+      publishStage(load, token, stage, async () => {
+        const exchange = await prepareExchange(load, built, removed.get(built)!);
+        exchanges.push(exchange);
+        return { ...exchange.change, strategy: 'swap', reason: built.reason };
+      }),
+    );
+
+  const { table, pipeline } = windows[0]!.load.job;
+  const parents = new Set([table.sql, ...windows.map(({ built }) => built.site.parent.sql)]);
+  const swapped = await withBriefLocks(db, PATIENCE_MS.auto, async () => {
+    await db.batch([...parents].map((sql) => `lock table only ${sql} in access exclusive mode`));
+    const deadline = pipeline.target.strategy === 'swap' ? Infinity : performance.now() + BUDGET_MS;
+    for (let first = 0; first < exchanges.length; first += EXCHANGED_AT_ONCE) {
+      if (performance.now() > deadline)
+        throw new Hindered('exchanging all the partitions would have held up readers for too long');
+      await db.batch(
+        exchanges.slice(first, first + EXCHANGED_AT_ONCE).flatMap(({ statements }) => statements),
+      );
+    }
+    await stripRetained(
+      db,
+      exchanges.flatMap(({ retained }) => retained ?? []),
+    );
+    return true;
+  });
+  if (!swapped) throw new Hindered(TABLE_KEPT_OPEN);
+}
