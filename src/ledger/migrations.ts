@@ -186,7 +186,7 @@ export const MIGRATIONS: readonly string[] = [
   alter table _backfill.steps add atomic jsonb;
 
   -- The windows of an atomic run that wait for its cutover. Their rows are in tables of their own.
-  create table _backfill.stages (
+  create table _backfill.waiting (
     run int not null,
     step int not null,
     ordinal int not null,

@@ -20,7 +20,7 @@ const LAST_ACTIVE = `coalesce(r.closed_at, (select max(at) from _backfill.receip
 const MAY_BE_LIVE = `case r.kind when 'run' then interval '30 days' else interval '1 day' end`;
 
 /** An atomic run has no receipts until its end, and cannot do without its stages as others can. */
-const NEEDS_STAGES_UNTIL = `coalesce(r.review_until, (select max(at) from _backfill.stages where run = r.run) + ${MAY_BE_LIVE}, ${LAST_ACTIVE} + interval '1 day')`;
+const NEEDS_STAGES_UNTIL = `coalesce(r.review_until, (select max(at) from _backfill.waiting where run = r.run) + ${MAY_BE_LIVE}, ${LAST_ACTIVE} + interval '1 day')`;
 
 const BEING_UNDONE = `select input->>'loadId' from _backfill.runs r
   where kind = 'undo' and closed_at is null and ${LAST_ACTIVE} + ${MAY_BE_LIVE} > now()`;
@@ -37,7 +37,7 @@ export async function tidyRun(db: Connection, run: number): Promise<void> {
     `t.run = ${run} and (t.kind = 'stage' or not exists (
     select from _backfill.receipts where run = t.run and step::text = t.suffix and undo is not null))`,
   );
-  await db.batch(['plans', 'stages'].map((table) => `delete from _backfill.${table} where run = ${run}`));
+  await db.batch(['plans', 'waiting'].map((table) => `delete from _backfill.${table} where run = ${run}`));
 }
 
 /** Drops expired undo data, and stages that no live run is using. What is in use just now waits for the next time. */

@@ -21,7 +21,7 @@ export async function recordStage(db: Connection, slot: Slot, token: string, fac
   await db.batch([LIMIT_IDLE_TIME, `select ${runLock(run, 'shared')}`]);
   await requireOpenRun(db, run);
   const isFirst = await db.execute(
-    'insert into _backfill.stages values ($1, $2, $3, $4, $5) on conflict do nothing',
+    'insert into _backfill.waiting values ($1, $2, $3, $4, $5) on conflict do nothing',
     [run, step, slot.ordinal, token, facts],
   );
   if (!isFirst) throw contended('other attempts kept staging the window');
@@ -29,14 +29,14 @@ export async function recordStage(db: Connection, slot: Slot, token: string, fac
 
 export async function findStage<Facts>(db: Connection, { step, ordinal }: Slot): Promise<Facts | undefined> {
   const [found] = await db.rows<{ facts: Facts }>(
-    'select facts from _backfill.stages where run = $1 and step = $2 and ordinal = $3',
+    'select facts from _backfill.waiting where run = $1 and step = $2 and ordinal = $3',
     [step.run, step.step, ordinal],
   );
   return found?.facts;
 }
 
 export async function forgetStage(db: Connection, { step, ordinal }: Slot): Promise<void> {
-  await db.execute('delete from _backfill.stages where run = $1 and step = $2 and ordinal = $3', [
+  await db.execute('delete from _backfill.waiting where run = $1 and step = $2 and ordinal = $3', [
     step.run,
     step.step,
     ordinal,
@@ -47,7 +47,7 @@ export async function forgetStage(db: Connection, { step, ordinal }: Slot): Prom
 export async function readKeptStages<Facts>(db: Connection, step: Step): Promise<KeptStage<Facts>[]> {
   const windows = await readPlan(db, step, 0, step.total);
   const rows = await db.rows<{ ordinal: number; token: string; facts: Facts }>(
-    'select ordinal, token, facts from _backfill.stages where run = $1 and step = $2 order by ordinal',
+    'select ordinal, token, facts from _backfill.waiting where run = $1 and step = $2 order by ordinal',
     [step.run, step.step],
   );
   return rows.map(({ ordinal, token, facts }) => ({
@@ -60,7 +60,7 @@ export async function readKeptStages<Facts>(db: Connection, step: Step): Promise
 /** The windows of a step's plan that have neither a stage nor a receipt. */
 export async function readUnstaged(db: Connection, step: Step): Promise<PlannedSlot[]> {
   const rows = await db.rows<{ ordinal: number }>(
-    ['stages', 'receipts']
+    ['waiting', 'receipts']
       .map((table) => `select ordinal from _backfill.${table} where run = $1 and step = $2`)
       .join(' union '),
     [step.run, step.step],
@@ -80,7 +80,7 @@ export function requireUnblocked({ blockedBy }: PlannedWindow): void {
 export async function restoreClaims(db: Connection, { run, step, pipeline }: Step): Promise<void> {
   await db.execute(
     `with restored as (
-       update _backfill.receipts r set token = s.token from _backfill.stages s
+       update _backfill.receipts r set token = s.token from _backfill.waiting s
        where (r.run, r.step, r.ordinal) = (s.run, s.step, s.ordinal) and s.run = $1 and s.step = $2 and r.token is not null returning r.*)
      update _backfill.windows w set token = r.token from restored r where (w.label, w.root, w.pipeline, w.run) = (r.label, r.root, $3, $1)`,
     [run, step, pipeline],
@@ -124,7 +124,7 @@ export async function beginCutover(db: Connection, run: number): Promise<Cutover
 /** Its last statement. A cancel that has set its flag by now wins; a later one waits for this row, and finds the run published. */
 export async function recordCutover(db: Connection, run: number): Promise<void> {
   const isOpen = await db.execute(
-    `with gone as (delete from _backfill.stages where run = $1)
+    `with gone as (delete from _backfill.waiting where run = $1)
      update _backfill.runs set cut_over = true where run = $1 and closed_at is null`,
     [run],
   );

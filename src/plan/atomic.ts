@@ -5,6 +5,7 @@ import type { Atomicity } from '../ledger/steps';
 import type { Connection } from '../postgres/connection';
 import { peek } from '../postgres/transaction';
 import { openSource } from '../sources';
+import { sampleReading } from '../stage/job';
 import { openTarget } from '../targets';
 import { refuseInWarehouse } from '../targets/target';
 import { pipelinesOf } from './graph';
@@ -31,7 +32,10 @@ export async function planAtomicity(
 ): Promise<{ atomic: Atomicity; warnings: string[] }> {
   const [first, ...readers] = pipelinesOf(project, request);
   await peek(db, async () => {
-    for (const reader of readers) await openTarget(reader).prepare(db, { asOf, dryRun: true });
+    for (const reader of readers) {
+      const { layout } = await openTarget(reader).prepare(db, { asOf, dryRun: true });
+      await openSource(reader).describe?.(sampleReading(db, reader, layout, asOf));
+    }
   });
   const { cutover } = await openTarget(first!).resolve(db);
   const { swaps, warnings } = await cutover!.plan(db, windows, readers.length);

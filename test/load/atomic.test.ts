@@ -191,7 +191,7 @@ test('stages are private, outlast a prune, and go on a cancel or at expiry', asy
     ),
   ).toBe(false);
   await t.sql(
-    `update _backfill.runs set started_at = started_at - interval '6 days'; update _backfill.stages set at = at - interval '6 days'`,
+    `update _backfill.runs set started_at = started_at - interval '6 days'; update _backfill.waiting set at = at - interval '6 days'`,
   );
   await t.database.use(prune);
   expect(await atomic.stages()).toBe(3);
