@@ -46,8 +46,8 @@ export default async function hourly(bench) {
   const [theirs, ours] = Object.values(figures).map(({ seconds }) => HOURS / seconds);
   bench.report(
     `${ours.toFixed(0)} windows/s against ${theirs.toFixed(0)}: ${(ours / theirs).toFixed(2)}× the speed`,
-    '3×',
-    ours / theirs >= 3,
+    '15×',
+    ours / theirs >= 15,
   );
   await Promise.all([worker.stop(), usual.stop()]);
 }

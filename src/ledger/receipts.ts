@@ -59,8 +59,8 @@ const LIMIT_EXCEEDED = '54000';
 const MESSAGE_LENGTH = 700;
 const AS_RECEIPT = `json_build_object('outcome', outcome, 'rows', rows, 'code', code, 'message', message)`;
 
-/** A subquery for a slot's receipt, as JSON. */
-export function receiptOf({ step, ordinal }: Slot): string {
+/** A subquery for a slot's receipt, as JSON. The ordinal may be SQL. */
+export function receiptOf({ step, ordinal }: { step: Step; ordinal: number | string }): string {
   return `select ${AS_RECEIPT} from _backfill.receipts where run = ${step.run} and step = ${step.step} and ordinal = ${ordinal}`;
 }
 
@@ -71,41 +71,65 @@ export async function writeReceipt(
   token: string,
   publication: Publication,
 ): Promise<Receipt> {
-  const { state, moved, kept, warnings, ...counts } = publication;
-  const outcome = kept ? 'skipped' : isChange(publication) ? 'written' : 'unchanged';
-  const { step } = slot;
-  const row = {
-    repeats: 0,
-    dropped: 0,
-    quarantined: 0,
-    ...counts,
-    ...state,
-    ...slotRow(slot),
-    outcome,
-    token,
-    fingerprint: step.fingerprint,
-    moved_lo: moved && String(moved.lo),
-    moved_hi: moved && String(moved.hi),
-    warnings: warnings?.length ? warnings : null,
-  };
+  return (await writeReceipts(db, token, [{ slot, publication }]))[0]!;
+}
+
+export interface Published {
+  slot: Slot;
+  publication: Publication;
+}
+
+/** The same for one or more windows of a step that share a claim. Each draws its own `published` token. */
+export async function writeReceipts(
+  db: Connection,
+  token: string,
+  entries: readonly Published[],
+): Promise<Receipt[]> {
+  const {
+    slot: { step },
+    publication,
+  } = entries[0]!;
   const saveState = `, state as (
-    insert into _backfill.windows select * from json_populate_record(null::_backfill.windows, $1)
+    insert into _backfill.windows select * from json_populate_recordset(null::_backfill.windows, $1)
     on conflict (root, pipeline, label) do update set
       (key, lo, hi, run, token, fingerprint, version, input, partial, columns, rows, failure, disturbed) =
       (excluded.key, excluded.lo, excluded.hi, excluded.run, excluded.token, excluded.fingerprint, excluded.version,
        excluded.input, excluded.partial, excluded.columns, excluded.rows, null, null))`;
   await db.execute(
-    `with barrier as materialized (select ${advisoryLock(`receipts ${step.root}`, 'shared')}) ${state ? saveState : ''}
+    `with barrier as materialized (select ${advisoryLock(`receipts ${step.root}`, 'shared')}) ${publication.state ? saveState : ''}
      insert into _backfill.receipts (run, step, ordinal, root, label, key, lo, hi, outcome, token, rows, added, changed, removed,
        repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, leans, ends, quarantined, published, previous)
      select run, step, ordinal, root, label, key, lo, hi, outcome, token, rows, added, changed, removed,
        repeats, dropped, moved_lo, moved_hi, strategy, reason, warnings, undo, leans, ends, quarantined, nextval('_backfill.tokens'),
        coalesce(r.previous, (select to_jsonb(w) - 'root' from _backfill.windows w
          where r.undo is not null and (w.root, w.pipeline, w.label) = (r.root, $2, r.label)))
-     from barrier, json_populate_record(null::_backfill.receipts, $1) r`,
-    [row, step.pipeline],
+     from barrier, json_populate_recordset(null::_backfill.receipts, $1) r`,
+    [JSON.stringify(entries.map((entry) => receiptRow(entry, token))), step.pipeline],
   );
-  return { outcome, rows: publication.rows };
+  return entries.map(({ publication }) => ({ outcome: outcomeOf(publication), rows: publication.rows }));
+}
+
+function outcomeOf(change: Change): 'skipped' | 'written' | 'unchanged' {
+  return change.kept ? 'skipped' : isChange(change) ? 'written' : 'unchanged';
+}
+
+function receiptRow({ slot, publication }: Published, token: string): object {
+  const { state, moved, warnings, ...counts } = publication;
+  const { step } = slot;
+  return {
+    repeats: 0,
+    dropped: 0,
+    quarantined: 0,
+    ...counts,
+    ...state,
+    ...slotRow(slot),
+    outcome: outcomeOf(publication),
+    token,
+    fingerprint: step.fingerprint,
+    moved_lo: moved && String(moved.lo),
+    moved_hi: moved && String(moved.hi),
+    warnings: warnings?.length ? warnings : null,
+  };
 }
 
 /** Settles a window without loading it. An earlier receipt stands, and is returned instead. */

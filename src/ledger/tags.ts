@@ -22,6 +22,11 @@ export function attemptTag(
   return `${stepTag(run, step)}${task}/${String(attempt).padStart(7, '0')};`;
 }
 
+/** Windows of a batch that share a transaction. It starts with the tag of the first. */
+export function groupTag(run: number, step: number, first: number, last: number): string {
+  return `${attemptTag(run, step, first, 0)} to ${last}`;
+}
+
 const EXIT_WAIT_MS = 1000;
 
 /** Ends the transactions whose tag starts with `prefix`. */
@@ -30,13 +35,15 @@ export async function endTagged(db: Connection, prefix: string): Promise<void> {
   if ((await terminate(db, prefix)) > 0) await terminate(db, prefix, 'true', EXIT_WAIT_MS);
 }
 
-/** Ends earlier attempts at the same task. A frozen worker would keep their locks for ever. */
+/** Ends earlier attempts at the same task, also in a group. A frozen worker would keep their locks for ever. */
 export async function endEarlierAttempts(db: Connection, tag: string): Promise<void> {
-  await terminate(
-    db,
-    tag.slice(0, tag.lastIndexOf('/') + 1),
-    `application_name < ${literal(tag)} collate "C"`,
-  );
+  const [, step, task] = /^(.*\/)([^/]+)\/[^/]+$/.exec(tag)!;
+  const earlier = `starts_with(application_name, ${literal(`${step}${task}/`)}) and application_name < ${literal(tag)} collate "C"`;
+  const end = (pattern: string): string => `substring(application_name from '${pattern}')::numeric`;
+  const inGroup = /^\d+$/.test(task!)
+    ? `${task} between ${end('([0-9]+)/0+; to ')} and ${end('; to ([0-9]+)$')}`
+    : 'false';
+  await terminate(db, step!, `(${earlier} or ${inGroup})`);
 }
 
 /** Call it outside a transaction. */

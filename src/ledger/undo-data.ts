@@ -41,7 +41,8 @@ interface StepNumber {
 
 interface UndoSlot {
   step: StepNumber & { grid: { timeZone: string } };
-  ordinal: number;
+  /** Or SQL for that of each row, where the rows are of several windows. */
+  ordinal: number | string;
 }
 
 /** Each step has its own table, so that its privileges are its own and pruning is a DROP. */

@@ -22,7 +22,11 @@ export function allOf(conditions: readonly string[]): string {
  * meet at these locks, so a name, once used, keeps its meaning.
  */
 export function advisoryLock(name: string, mode: 'shared' | 'exclusive'): string {
-  return `pg_advisory_xact_lock${mode === 'shared' ? '_shared' : ''}(hashtextextended(${literal(`backfill ${name}`)}, 0))`;
+  return `pg_advisory_xact_lock${mode === 'shared' ? '_shared' : ''}(${advisoryKey(name)})`;
+}
+
+export function advisoryKey(name: string): string {
+  return `hashtextextended(${literal(`backfill ${name}`)}, 0)`;
 }
 
 /** Frees the locks of a frozen client. Belongs before any lock that others will wait for. */

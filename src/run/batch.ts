@@ -11,9 +11,10 @@ import {
   type Slot,
 } from '../ledger/receipts';
 import { readPlan, type PlannedWindow, type Step } from '../ledger/steps';
-import { attemptTag, endEarlierAttempts, endTagged } from '../ledger/tags';
+import { attemptTag, endEarlierAttempts, endTagged, groupTag } from '../ledger/tags';
 import { interrupted, requireStep, type Attempt, type RunContext } from '../plan/plan';
 import { upstreamsOf } from '../plan/upstream';
+import type { Connection } from '../postgres/connection';
 import { isReadOnlyServer } from '../postgres/errors';
 import { replicationLag } from '../postgres/replication';
 import { transaction } from '../postgres/transaction';
@@ -28,6 +29,7 @@ import {
 import { isKeyClash, openTarget } from '../targets';
 import type { ResolvedTarget } from '../targets/target';
 import { instantOf, isTimeAxis } from '../windows/bounds';
+import { GROUP_TIMEOUT_MS, MAX_WINDOW_ROWS, Pace } from './pace';
 
 /**
  * A batch starts no window after this long. It is far below the heartbeat timeout, so a batch that
@@ -38,21 +40,30 @@ const BUDGET_MS = 2500;
 /** The windows that this process is loading. */
 export const loadsInFlight = new Map<AbortController, { loadId: string }>();
 
-type Outcome = { receipt: Receipt } | { again: Postponement | null } | { hold: Hold | null };
+type Outcome =
+  { receipt: Receipt; elapsedMs?: number } | { again: Postponement | null } | { hold: Hold | null };
 
 /**
- * Loads consecutive windows of a step, each in its own transaction. A window that is alone throws
- * a transient fault, for Temporal to retry; in a larger batch it is handed back to run alone.
+ * Loads consecutive windows of a step: the first in its own transaction, and the others too unless they can
+ * be grouped. A window that is alone throws a transient fault, for Temporal to retry; in a larger batch it is
+ * handed back to run alone.
  */
 export class Batch {
   private resolved: Promise<{ target: ResolvedTarget; upstreamRoots: number[] }> | undefined;
+  private readonly pace: Pace;
+  /** What groups have settled ahead of the window that is next. If the batch ends first, a later one finds the receipts. */
+  private readonly grouped = new Map<number, Outcome>();
+  /** The last ordinal that has been in a group. */
+  private triedUpTo = -1;
 
   constructor(
     private readonly context: RunContext,
     private readonly request: BatchRequest,
     private readonly attempt: Attempt,
     private readonly observe: Observer,
-  ) {}
+  ) {
+    this.pace = new Pace(request);
+  }
 
   async run(): Promise<BatchResult> {
     const began = performance.now();
@@ -61,9 +72,12 @@ export class Batch {
     const result = emptyBatchResult();
     // Closing a run deletes its plan.
     if (slots.length === 0) result.hold = 'cancelled';
-    for (const slot of slots) {
+    const isLate = (): boolean => result.handled > 0 && performance.now() - began > BUDGET_MS;
+    for (const [index, slot] of slots.entries()) {
+      if (slot.ordinal > this.triedUpTo && !isLate()) await this.group(slots.slice(index));
+      if (isLate() && !this.grouped.has(slot.ordinal)) break;
       const started = performance.now();
-      const outcome = await this.settle(slot);
+      const outcome = this.grouped.get(slot.ordinal) ?? (await this.settle(slot));
       if ('hold' in outcome) {
         result.hold = outcome.hold;
         break;
@@ -72,16 +86,12 @@ export class Batch {
       if ('again' in outcome) result.again.push({ ordinal: slot.ordinal, postponed: outcome.again });
       else {
         tally(result, slot, outcome.receipt);
-        this.observe.settled(slot, outcome.receipt, performance.now() - started);
+        this.observe.settled(slot, outcome.receipt, outcome.elapsedMs ?? performance.now() - started);
       }
       // Were this worker to freeze in a later window, this one's retry could wait on that window's
       // locks, ahead of the retry that would end them.
       if ('again' in outcome && outcome.again === null) break;
-      if (
-        performance.now() - began > BUDGET_MS ||
-        (stopOnTrouble && result.failures.length + result.again.length > 0)
-      )
-        break;
+      if (stopOnTrouble && result.failures.length + result.again.length > 0) break;
     }
     return { ...result, elapsedMs: Math.round(performance.now() - began) };
   }
@@ -89,6 +99,7 @@ export class Batch {
   private async settle(slot: PlannedSlot): Promise<Outcome> {
     const { database, project } = this.context;
     const { step, window } = slot;
+    this.pace.forget();
     const pipeline = project.pipelines.find(({ name }) => name === step.pipeline);
     try {
       if (!pipeline || !hasLogic(pipeline, step.fingerprint)) {
@@ -120,48 +131,105 @@ export class Batch {
     }
   }
 
-  private async load(pipeline: Pipeline, slot: PlannedSlot): Promise<Receipt> {
-    const { database, project } = this.context;
+  private load(pipeline: Pipeline, slot: PlannedSlot): Promise<Receipt> {
+    const { project } = this.context;
     const { step, ordinal } = slot;
     const alone = this.request.count === 1;
     const tag = attemptTag(step.run, step.step, ordinal, alone ? this.attempt.number : 0);
+    return this.withConnection(step, tag, pipeline.timeout, async (db) => {
+      if (alone) await endEarlierAttempts(db, tag);
+      const { target, upstreamRoots } = await (this.resolved ??= transaction(db, { tag }, async () => ({
+        target: await openTarget(pipeline).resolve(db),
+        upstreamRoots: (await upstreamsOf(db, project, pipeline)).map(({ table }) => table.root),
+      })));
+      const { job } = target;
+      if (job.table.oid !== step.target || job.grid.id !== step.grid.id) {
+        throw schemaMismatch(
+          `${job.table.name} was replaced or altered after this run began; start a new run`,
+        );
+      }
+      const lastChance = !this.request.patience.includes('key_clash');
+      const began = performance.now();
+      const receipt = await target.load(db, slot, { tag, lastChance, upstreamRoots });
+      if (target.loadGroup && !step.atomic) this.pace.sawWindow(receipt, performance.now() - began);
+      return receipt;
+    });
+  }
+
+  /** Loads the first of `rest` in a group, if the windows before them were small and quick. */
+  private async group(rest: readonly PlannedSlot[]): Promise<void> {
+    const slots = rest.slice(0, this.pace.groupSize(rest.length));
+    if (slots.length === 0) return;
+    const { target, upstreamRoots } = await this.resolved!;
+    const { step, ordinal: first } = slots[0]!;
+    const last = slots.at(-1)!.ordinal;
+    const tag = groupTag(step.run, step.step, first, last);
+    const attempt = {
+      tag,
+      upstreamRoots,
+      maxRows: MAX_WINDOW_ROWS,
+      stopAtUnusual: this.request.stopOnTrouble,
+    };
+    const began = performance.now();
+    const receipts = await this.withConnection(
+      step,
+      tag,
+      Math.min(target.job.pipeline.timeout, GROUP_TIMEOUT_MS),
+      (db) => target.loadGroup!(db, slots, attempt),
+    ).catch((error: unknown) => this.abandonGroup(tag, error));
+    const elapsedMs = performance.now() - began;
+    if (receipts === 'cancelled') {
+      this.grouped.set(first, { hold: receipts });
+      return;
+    }
+    this.pace.sawGroup(slots.length, [...receipts.values()], elapsedMs);
+    for (const [ordinal, receipt] of receipts)
+      this.grouped.set(ordinal, { receipt, elapsedMs: elapsedMs / slots.length });
+    this.triedUpTo = last;
+  }
+
+  /** Whatever went wrong, the window that it concerns will meet it again, and report it. */
+  private async abandonGroup(tag: string, error: unknown): Promise<Map<number, Receipt> | 'cancelled'> {
+    const code = error instanceof BackfillError && error.code;
+    // The server may not know that the connection is lost, and those windows would wait for its locks.
+    if (code === 'unreachable') await this.end(tag);
+    return code === 'cancelled' ? code : new Map();
+  }
+
+  /** Lends a connection that is cut after `timeoutMs`, or when the activity or its run is stopped. */
+  private async withConnection<T>(
+    step: Step,
+    tag: string,
+    timeoutMs: number,
+    work: (db: Connection) => Promise<T>,
+  ): Promise<T> {
     const stop = new AbortController();
     const interrupt = (): void => stop.abort(interrupted());
     const overrun = (): void =>
       stop.abort(
         new BackfillError(
           'timeout',
-          `the window took over ${pipeline.timeout / 1000} s; raise timeout, or use smaller windows`,
+          `the window took over ${timeoutMs / 1000} s; raise timeout, or use smaller windows`,
           { retryable: true },
         ),
       );
-    const timer = setTimeout(overrun, Math.min(pipeline.timeout, 2 ** 31 - 1));
+    const timer = setTimeout(overrun, Math.min(timeoutMs, 2 ** 31 - 1));
     this.attempt.signal.addEventListener('abort', interrupt);
     loadsInFlight.set(stop, step);
     try {
       if (this.attempt.signal.aborted) interrupt();
-      return await database.use(async (db) => {
-        if (alone) await endEarlierAttempts(db, tag);
-        const { target, upstreamRoots } = await (this.resolved ??= transaction(db, { tag }, async () => ({
-          target: await openTarget(pipeline).resolve(db),
-          upstreamRoots: (await upstreamsOf(db, project, pipeline)).map(({ table }) => table.root),
-        })));
-        const { job } = target;
-        if (job.table.oid !== step.target || job.grid.id !== step.grid.id) {
-          throw schemaMismatch(
-            `${job.table.name} was replaced or altered after this run began; start a new run`,
-          );
-        }
-        const lastChance = !this.request.patience.includes('key_clash');
-        return target.load(db, slot, { tag, lastChance, upstreamRoots });
-      }, stop.signal);
+      return await this.context.database.use(work, stop.signal);
     } finally {
       clearTimeout(timer);
       loadsInFlight.delete(stop);
       this.attempt.signal.removeEventListener('abort', interrupt);
       // Closing our socket does not end a query on every server, nor behind every pooler.
-      if (stop.signal.aborted) await database.useUnpooled((db) => endTagged(db, tag)).catch(() => undefined);
+      if (stop.signal.aborted) await this.end(tag);
     }
+  }
+
+  private async end(tag: string): Promise<void> {
+    await this.context.database.useUnpooled((db) => endTagged(db, tag)).catch(() => undefined);
   }
 
   private isLastAttempt({ step }: PlannedSlot, { code }: BackfillError): boolean {

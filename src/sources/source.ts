@@ -32,6 +32,12 @@ export interface FillRequest extends Reading {
   notes?: Notes;
 }
 
+/** The part of one window in a stage that several share. */
+export interface GroupFillRequest extends FillRequest {
+  /** What its rows get in the column `NOTE.ordinal`. */
+  ordinal: number;
+}
+
 export interface Notes {
   columns: Column[];
   /** Bad rows are staged too, with their reason, and with as many of these columns as can be read. */
@@ -48,6 +54,7 @@ export const NOTE = {
   reason: 'backfill_reason',
   raw: 'backfill_raw',
   absent: 'backfill_absent',
+  ordinal: 'backfill_ordinal',
 } as const;
 
 /** The rows of a query that a function has mapped, for mapping again those that change. */
@@ -117,6 +124,8 @@ export const NOTHING_FOUND: Inspection = {
 /** Where a pipeline's rows come from. One instance serves one activity, so it may cache. */
 export interface Source {
   fill(request: FillRequest): Promise<Filled>;
+  /** Does what `fill` would for each, in one round trip. The requests have the same stage. */
+  fillGroup?(requests: readonly GroupFillRequest[]): Promise<Filled>;
   /** Whether `fill` is one statement in the target database, and so may run again while rows are locked. */
   readonly inDatabase: boolean;
   /** How long a window waits for input that is late. */

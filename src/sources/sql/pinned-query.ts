@@ -1,6 +1,7 @@
 import type { RangeTableSample } from 'libpg-query';
+import type { QueryResult } from 'pg';
 import type { Connection } from '../../postgres/connection';
-import { sqlState } from '../../postgres/errors';
+import { blameWriter, sqlState } from '../../postgres/errors';
 import { builtinName, nodesOf } from '../../postgres/parser';
 import { literal } from '../../postgres/sql';
 import { readOnly } from '../../postgres/transaction';
@@ -20,12 +21,14 @@ export function clockOf({ now, grid }: Reading): Clock {
 /** A user's query, to be given a window's parameters, clock and seed. */
 export class PinnedQuery {
   private readonly reads: ClockRead[];
+  private readonly names: Edit[];
 
   private constructor(
     readonly template: SqlTemplate,
     private readonly staged: string | undefined,
   ) {
     this.reads = clockReads(template.statement);
+    this.names = keepNames(template);
   }
 
   /** `reading.db` is where the query will run. `staged` is the query that `:staged` stands for. */
@@ -42,13 +45,13 @@ export class PinnedQuery {
   }
 
   /** The query in parentheses, ready to be selected from. */
-  render(reading: Reading, edits: readonly Edit[] = []): string {
-    const { template, staged } = this;
+  render(reading: Reading, edits: readonly Edit[] = [], staged: string | undefined = this.staged): string {
+    const { template } = this;
     const query = template.render(
       (parameter) => (parameter.name === 'staged' ? 'staged' : parameterValue(reading, parameter)),
       [
         ...this.reads.map((read) => read.pin(template, clockOf(reading))),
-        ...keepNames(template),
+        ...this.names,
         ...(reading.window.ends ? openEndEdits(template, reading.window.ends) : []),
         ...seedSamples(template, reading.seed),
         ...edits,
@@ -114,8 +117,7 @@ const RESEED = `select setseed(('x' || right(gen_random_uuid()::text, 12))::bit(
 
 /** Runs `work` with `random()` seeded for the window. Call it inside a transaction. */
 export async function seeded<T>({ db, seed }: Reading, work: () => Promise<T>): Promise<T> {
-  // Tables hold values drawn from this seed, so its recipe must never change.
-  await db.batch(['savepoint seeded', `select setseed(${seed} / 2 ^ 31)`]);
+  await db.batch(['savepoint seeded', setSeed(seed)]);
   try {
     const result = await work();
     await db.batch([RESEED, 'release seeded']);
@@ -126,6 +128,26 @@ export async function seeded<T>({ db, seed }: Reading, work: () => Promise<T>): 
       .catch((failure: unknown) => db.abort(failure));
     throw error;
   }
+}
+
+/** Tables hold values drawn from this seed, so its recipe must never change. */
+function setSeed(seed: number): string {
+  return `select setseed(${seed} / 2 ^ 31)`;
+}
+
+/** Runs a statement for each window in one round trip, each as `seeded` and `readOnly` would. */
+export async function runEachSeeded(
+  runs: readonly { reading: Reading; statement: string }[],
+): Promise<QueryResult[]> {
+  const { reading: first } = runs[0]!;
+  const statements = runs.flatMap(({ reading, statement }) => [setSeed(reading.seed), statement]);
+  // Leaving the savepoint of `seeded` restores the read-write state.
+  const [, ...results] = await seeded(first, () =>
+    first.db.batch(['set local transaction_read_only = on', ...statements]).catch((error: unknown) => {
+      throw blameWriter(error);
+    }),
+  );
+  return results.filter((_, index) => index % 2 === 1);
 }
 
 /** Has the server analyse a query without running it. Returns the SQLSTATE of its objection, if it has one. */

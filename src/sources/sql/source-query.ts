@@ -6,7 +6,15 @@ import { literal } from '../../postgres/sql';
 import type { Column } from '../../postgres/table';
 import { peek, readOnly } from '../../postgres/transaction';
 import { names } from '../../text';
-import { columnFor, type FillRequest, type Inspection, type Reading, type SourceColumn } from '../source';
+import {
+  columnFor,
+  NOTE,
+  type FillRequest,
+  type GroupFillRequest,
+  type Inspection,
+  type Reading,
+  type SourceColumn,
+} from '../source';
 import { CLOCK_WORDS, wordValue } from './clock';
 import { inspectQuery } from './inspection';
 import { clockOf, parameterNames, PinnedQuery } from './pinned-query';
@@ -96,15 +104,23 @@ export async function insertIntoStage(
   supplied: readonly SourceColumn[],
   run: (statement: string) => Promise<QueryResult>,
 ): Promise<number> {
-  const columns = supplied.map(({ name }) => columnFor(request, name));
-  const values = columns.map((column, index) => valueFor(request, column, supplied[index]!));
   try {
-    const insert = `insert into ${request.stage} (${columnList(columns)}) select ${values.join(', ')} from ${from} source`;
-    return (await run(insert)).rowCount ?? 0;
+    return (await run(stagingStatement(request, from, supplied))).rowCount ?? 0;
   } catch (error) {
     if (sqlState(error) !== DATATYPE_MISMATCH) throw error;
     throw schemaMismatch(`${serverError(error)!.message}; cast it in the source, or change the table`);
   }
+}
+
+export function stagingStatement(
+  request: FillRequest | GroupFillRequest,
+  from: string,
+  supplied: readonly SourceColumn[],
+): string {
+  const columns = supplied.map(({ name }) => columnFor(request, name));
+  const values = columns.map((column, index) => valueFor(request, column, supplied[index]!));
+  const [note, ordinal] = 'ordinal' in request ? [`, ${NOTE.ordinal}`, `, ${request.ordinal}`] : ['', ''];
+  return `insert into ${request.stage} (${columnList(columns)}${note}) select ${values.join(', ')}${ordinal} from ${from} source`;
 }
 
 /** A bare constant or NULL in a subquery is text, which INSERT would not turn into a date or a number. */

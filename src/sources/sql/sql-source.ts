@@ -3,17 +3,19 @@ import { BackfillError } from '../../errors';
 import type { Connection } from '../../postgres/connection';
 import { READ_ONLY, sqlState } from '../../postgres/errors';
 import { readOnly } from '../../postgres/transaction';
+import { sum } from '../../sum';
 import {
   columnFor,
   type Filled,
   type FillRequest,
+  type GroupFillRequest,
   type Inspection,
   type Reading,
   type Source,
   type SourceColumn,
 } from '../source';
-import { seeded } from './pinned-query';
-import { explainQuery, insertIntoStage, type SourceQuery } from './source-query';
+import { runEachSeeded, seeded } from './pinned-query';
+import { explainQuery, insertIntoStage, stagingStatement, type SourceQuery } from './source-query';
 
 /** A query in the target database. Its rows never leave the server. */
 export class SqlSource implements Source {
@@ -34,6 +36,16 @@ export class SqlSource implements Source {
       seeded(request, () => run(request.db, insert)),
     );
     return { rows, columns: supplied.map(({ name }) => columnFor(request, name)), warnings };
+  }
+
+  async fillGroup(requests: readonly GroupFillRequest[]): Promise<Filled> {
+    const first = requests[0]!;
+    const supplied = await this.sql.columns(first);
+    const runs = [];
+    for (const reading of requests)
+      runs.push({ reading, statement: stagingStatement(reading, await this.query(reading), supplied) });
+    const rows = sum(await runEachSeeded(runs), ({ rowCount }) => rowCount ?? 0);
+    return { rows, columns: supplied.map(({ name }) => columnFor(first, name)) };
   }
 
   examine(reading: Reading): Promise<Inspection> {

@@ -11,6 +11,7 @@ import type { Occasion, Placement, Prepared, ResolvedTarget, RowWindows, TableRe
 import { cutoverOf } from './atomic/cutover';
 import { stageAndKeep } from './atomic/stage-window';
 import { estimateRun } from './estimate';
+import { groupLoaderOf } from './group/load-group';
 import { loadWindow } from './load-window';
 import { createTable, targetDefinition } from './new-table';
 import { preflightTable } from './preflight';
@@ -66,6 +67,7 @@ export class PostgresTarget implements Target {
           slot.step.atomic ? stageAndKeep : undefined,
         ),
       cutover: cutoverOf(job),
+      loadGroup: groupLoaderOf(job),
       estimate: (db, windows, concurrency, asOf) => estimateRun(db, job, { windows, concurrency, asOf }),
       preflight: (work) => preflightTable({ ...work, job }),
     };

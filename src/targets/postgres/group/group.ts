@@ -1,0 +1,75 @@
+import type { Antecedents } from '../../../ledger/antecedents';
+import type { PlannedSlot } from '../../../ledger/receipts';
+import { windowScope } from '../../../postgres/bounds';
+import type { Connection } from '../../../postgres/connection';
+import type { Scope } from '../../../postgres/rows';
+import type { Column } from '../../../postgres/table';
+import { NOTE } from '../../../sources/source';
+import type { Window } from '../../../windows/window';
+import type { GroupAttempt } from '../../target';
+import type { TableJob, TableWork } from '../publish';
+
+/** A window of a group. */
+export interface Member extends PlannedSlot, Antecedents {
+  work: TableWork;
+  /** How many rows it has in the stage. */
+  rows: number;
+}
+
+/** The column of a group's temporary tables that tells whose a row is. */
+export const ORDINAL: Column = {
+  ...{ name: NOTE.ordinal, type: 'integer', castType: 'integer', typeName: 'int4', category: 'N' },
+  ...{ collation: null, exactEquality: true, equals: '=', compressible: false },
+  ...{ notNull: false, hasDefault: false, generated: false, identity: null },
+};
+
+/** Windows of one step that share a transaction. It shrinks as some turn out to be unusual. */
+export class Group {
+  constructor(
+    readonly db: Connection,
+    readonly job: TableJob,
+    readonly attempt: GroupAttempt,
+    public members: Member[],
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.members.length === 0;
+  }
+
+  /** Leaves the others to be loaded singly. */
+  async keep(isUsual: (member: Member) => boolean | Promise<boolean>): Promise<void> {
+    const kept = [];
+    for (const member of this.members) {
+      if (await isUsual(member)) kept.push(member);
+      else if (this.attempt.stopAtUnusual) break;
+    }
+    this.members = kept;
+  }
+}
+
+/** The rows of a group's temporary table that are those of `members`, as SQL to select from. */
+export function partOf(table: string, members: readonly Member[]): string {
+  return `(select * from ${table} where ${isAmong(NOTE.ordinal, members)})`;
+}
+
+export function isAmong(ordinal: string, members: readonly Member[]): string {
+  return `${ordinal} = any ('{${members.map((member) => member.ordinal).join(',')}}'::int[])`;
+}
+
+/** The rows of any of these windows. Those that adjoin make one range, for one scan of an index. */
+export function scopeOf(members: readonly Member[]): Scope {
+  const stretches: Window[] = [];
+  for (const { window } of members) {
+    const { key, span } = window;
+    const before = span && stretches.find((other) => other.key === key && other.span!.hi === span.lo);
+    if (before) before.span = { lo: before.span!.lo, hi: span.hi };
+    else stretches.push({ ...window });
+  }
+  const scopes = stretches.map((stretch) => windowScope(members[0]!.work.job.grid, stretch));
+  return (alias) => `(${scopes.map((scope) => scope(alias)).join(' or ')})`;
+}
+
+/** SQL for the ordinal of the window in which the row `alias` lies; NULL if that is none of these. */
+export function ordinalOf(members: readonly Member[], alias: string): string {
+  return `case ${members.map(({ work, ordinal }) => `when ${work.scope(alias)} then ${ordinal}`).join(' ')} end`;
+}
