@@ -11,6 +11,8 @@ import type { Column, Table } from './table';
 /** A table in a partition tree. */
 export interface Partition {
   oid: number;
+  /** Of its row in the catalog. */
+  version: string;
   schema: string;
   relation: string;
   /** Qualified and quoted. */
@@ -32,41 +34,75 @@ export interface Partition {
 /** Stands for MINVALUE, MAXVALUE and the infinities. */
 export const UNBOUNDED = 10n ** 60n;
 
-interface Row extends Pick<Partition, 'oid' | 'schema' | 'relation' | 'bound' | 'partitionBy'> {
+interface Row extends Pick<Partition, 'oid' | 'version' | 'schema' | 'relation' | 'bound' | 'partitionBy'> {
   parent: number;
   strategy: string | null;
   column: string | null;
 }
 
-/** Reads the catalog itself, because pg_partition_tree() would lock every partition. */
+/** A table of the tree, at one version of its row in the catalog. */
+interface Entry {
+  parent: number;
+  partition: Omit<Partition, 'children'>;
+}
+
+/** For each tree, its entries by version. */
+const remembered = new LRUCache<string, Map<string, Entry>>({ max: 100 });
+
+/**
+ * The tree as it is now. It reads the catalog itself, because pg_partition_tree() would lock every partition.
+ * Describing a partition costs far more than listing it, so only those are described that this process has not seen as they are.
+ */
 export async function readPartitionTree(db: Connection, table: Table): Promise<Partition> {
+  const key = JSON.stringify([db.name, table.oid, table.columns]);
+  const known = remembered.get(key);
+  const entries = new Map<string, Entry>();
+  const { versions } = await db.row<{ versions: string[] }>(VERSIONS, [table.oid]);
+  const unseen = versions.filter((version) => !known?.has(version));
+  const rows = unseen.length > 0 ? await db.rows<Row>(DESCRIBE, [unseen.map(oidOf)]) : [];
+  const described = new Map(rows.map((row) => [row.version, row]));
+  // One of them has changed between the two statements.
+  if (unseen.some((version) => !described.has(version))) return readPartitionTree(db, table);
+
   const parser = await loadParser();
   const nodes = new Map<number, Partition>();
-  for (const { parent: parentOid, strategy, column: name, ...row } of await db.rows<Row>(TREE, [table.oid])) {
-    const parent = nodes.get(parentOid);
-    const column = table.columns.find((candidate) => candidate.name === name);
-    const axis = column && axisOf(column);
-    const node: Partition = {
-      ...row,
-      sql: identifier(row.schema, row.relation),
-      isDefault: row.bound === 'DEFAULT',
-      ...readBound(parser, parent, row.bound),
-      split:
-        column && strategy === 'l'
-          ? { by: 'list', column }
-          : axis && strategy === 'r'
-            ? { by: 'range', column, axis }
-            : null,
-      children: [],
-    };
+  for (const version of versions) {
+    const entry = known?.get(version) ?? entryOf(parser, table, nodes, described.get(version)!);
+    const node: Partition = { ...entry.partition, children: [] };
+    const parent = nodes.get(entry.parent);
     parent?.children.push(node);
     nodes.set(node.oid, node);
+    // Renaming an enum's value changes a bound's text, and no row of pg_class.
+    if (parent?.split?.column.category !== 'E') entries.set(version, entry);
   }
+  remembered.set(key, entries);
   return nodes.get(table.oid)!;
 }
 
+function oidOf(version: string): number {
+  return Number.parseInt(version, 10);
+}
+
+function entryOf(parser: Parser, table: Table, nodes: Map<number, Partition>, row: Row): Entry {
+  const { oid, version, schema, relation, bound, partitionBy, parent, strategy } = row;
+  const column = table.columns.find(({ name }) => name === row.column);
+  const axis = column && axisOf(column);
+  const partition: Entry['partition'] = {
+    ...{ oid, version, schema, relation, partitionBy, sql: identifier(schema, relation) },
+    bound: oid === table.oid ? null : bound,
+    isDefault: oid !== table.oid && bound === 'DEFAULT',
+    ...readBound(parser, nodes.get(parent), bound),
+    split:
+      column && strategy === 'l'
+        ? { by: 'list', column }
+        : axis && strategy === 'r'
+          ? { by: 'range', column, axis }
+          : null,
+  };
+  return { parent, partition };
+}
+
 type Constants = (string | null)[];
-const parsedBounds = new LRUCache<string, Constants>({ max: 50_000 });
 
 function readBound(
   parser: Parser,
@@ -74,9 +110,7 @@ function readBound(
   bound: string | null,
 ): Pick<Partition, 'span' | 'values'> {
   if (!parent?.split || bound === null || bound === 'DEFAULT') return { span: null, values: null };
-  const constants = parsedBounds.get(bound) ?? parseBound(parser, bound);
-
-  parsedBounds.set(bound, constants);
+  const constants = parseBound(parser, bound);
   if (parent.split.by === 'list') {
     const padded = parent.split.column.typeName === 'bpchar';
     return { span: null, values: padded ? constants.map((value) => value?.trimEnd() ?? null) : constants };
@@ -108,16 +142,34 @@ function position(text: string, isId: boolean): bigint | null {
   return period && BigInt(period.lo - (period.offset ?? 0));
 }
 
-const TREE = `
-  with recursive tree(oid, parent, depth) as (
-    select $1::oid, 0::oid, 0
+/** Attaching, detaching, renaming and moving a table each write a new row of pg_class. */
+const VERSION = `concat_ws(' ', c.oid, c.xmin, c.ctid, c.relnamespace::regnamespace)`;
+
+/** Parents come before their children. */
+const VERSIONS = `
+  with recursive tree(oid, name, kind, version, depth) as (
+    select oid, relname, relkind, ${VERSION}, 0 from pg_class c where oid = $1
     union all
-    select i.inhrelid, i.inhparent, depth + 1 from tree join pg_inherits i on i.inhparent = tree.oid)
-  select c.oid, tree.parent, n.nspname as schema, c.relname as relation,
-    case when depth > 0 then pg_get_expr(c.relpartbound, 0) end as bound,
+    select c.oid, relname, relkind, ${VERSION}, depth + 1
+    from tree join pg_inherits on inhparent = tree.oid join pg_class c on c.oid = inhrelid where kind = 'p')
+  select coalesce(json_agg(version order by depth, name), '[]') as versions from tree`;
+
+const DESCRIBE = `
+  select c.oid, ${VERSION} as version, coalesce(inhparent, 0) as parent, n.nspname as schema, c.relname as relation,
+    pg_get_expr(c.relpartbound, 0) as bound,
     case when c.relkind = 'p' then pg_get_partkeydef(c.oid) end as "partitionBy",
     p.partstrat as strategy,
     (select attname from pg_attribute where attrelid = c.oid and attnum = p.partattrs[0] and p.partnatts = 1) as column
-  from tree join pg_class c using (oid) join pg_namespace n on n.oid = c.relnamespace
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace
+  left join pg_inherits on inhrelid = c.oid
   left join pg_partitioned_table p on p.partrelid = c.oid
-  order by depth, c.relname`;
+  where c.oid = any ($1::oid[])`;
+
+/** Whether these tables of a tree are all as they were when it was read. It reads no other. */
+export async function areUnchanged(db: Connection, partitions: readonly Partition[]): Promise<boolean> {
+  const found = await db.execute(
+    `select from pg_class c where oid = any ($1::oid[]) and ${VERSION} = any ($2)`,
+    [partitions.map(({ oid }) => oid), partitions.map(({ version }) => version)],
+  );
+  return found === partitions.length;
+}

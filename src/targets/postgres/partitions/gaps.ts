@@ -138,10 +138,9 @@ function siblingRuler(
   own: Ruler | null,
 ): Ruler | undefined {
   const distance = ({ lo, hi }: Span): number => Number(at < lo ? lo - at : at - hi);
-  const [nearest] = spans
-    .filter(({ lo, hi }) => lo > -UNBOUNDED && hi < UNBOUNDED)
-    .sort((a, b) => distance(a) - distance(b));
-  if (!nearest) return undefined;
+  const bounded = spans.filter(({ lo, hi }) => lo > -UNBOUNDED && hi < UNBOUNDED);
+  if (bounded.length === 0) return undefined;
+  const nearest = bounded.reduce((best, span) => (distance(span) < distance(best) ? span : best));
   const rulers =
     axis === 'id'
       ? [new IdRuler(nearest.hi - nearest.lo, nearest.lo)]

@@ -1,6 +1,6 @@
 import { contended } from '../../../ledger/fence';
 import type { Connection } from '../../../postgres/connection';
-import type { Partition } from '../../../postgres/partition-tree';
+import { areUnchanged, readPartitionTree, type Partition } from '../../../postgres/partition-tree';
 import { actsAsOwner } from '../../../postgres/privileges';
 import { hasSpellings } from '../../../postgres/rows';
 import type { Work } from '../../../stage/job';
@@ -16,6 +16,8 @@ export interface Site {
   leaf: Partition | null;
   /** Where the window's rows are now: the leaf, or else DEFAULT. */
   holder: Partition | null;
+  /** The tables from the top of the tree down to `parent`. */
+  path: Partition[];
 }
 
 /** Why a window has no site. If it is `pending`, a rewrite will make the partitions that are missing. */
@@ -32,7 +34,9 @@ export function findSite(work: Work, tree: Partition | null): Site | NoSite {
   const { window, job } = work;
   if (job.grid.axis === 'rows') return MISMATCH;
   const open = new Set(placingColumns(job.grid));
+  const path: Partition[] = [];
   for (let parent = tree; ;) {
+    path.push(parent);
     const { split } = parent;
     if (!split || !open.delete(split.column.name)) return MISMATCH;
     const byKey = split.column.name === job.grid.keyColumn;
@@ -49,13 +53,20 @@ export function findSite(work: Work, tree: Partition | null): Site | NoSite {
         return open.size > 0 ? NO_PARENT_YET : MISMATCH;
       return open.size > 0
         ? MISMATCH
-        : { parent, bound: gap.bound, label: gap.label, leaf: null, holder: defaultOf(parent) ?? null };
+        : { parent, path, bound: gap.bound, label: gap.label, leaf: null, holder: defaultOf(parent) ?? null };
     }
     if (byKey ? child.values!.length > 1 : !sameSpan(child.span, window.span)) return MISMATCH;
     if (open.size === 0 && !child.partitionBy)
-      return { parent, bound: child.bound!, label: window.label, leaf: child, holder: child };
+      return { parent, path, bound: child.bound!, label: window.label, leaf: child, holder: child };
     parent = child;
   }
+}
+
+/** The window's site as it is now. While the leaf of `was` is in its place, no other partition is read. */
+export async function currentSite(work: Work, was: Site | NoSite): Promise<Site | NoSite> {
+  const { db, job } = work;
+  if ('leaf' in was && was.leaf && (await areUnchanged(db, [...was.path, was.leaf]))) return was;
+  return findSite(work, job.table.partitioned ? await readPartitionTree(db, job.table) : null);
 }
 
 function sameSpan(a: Span | null, b: Span | null): boolean {

@@ -1,5 +1,5 @@
 import { BackfillError } from '../../../errors';
-import { readPartitionTree, type Partition } from '../../../postgres/partition-tree';
+import type { Partition } from '../../../postgres/partition-tree';
 import { replicaObstacle } from '../../../postgres/replication';
 import { countRows } from '../../../postgres/rows';
 import { peek } from '../../../postgres/transaction';
@@ -9,7 +9,7 @@ import { count } from '../../../text';
 import type { TableWork } from '../publish';
 import { changedShare, compare, sidesOf, SMALL_WINDOW } from '../write/diff';
 import { unsupplied, type SwapPlan } from './build';
-import { findSite, readBlueprint, type Site } from './site';
+import { currentSite, findSite, readBlueprint, type NoSite, type Site } from './site';
 
 /** How an `overwrite` is published. The reason is for people. */
 export interface Choice {
@@ -35,13 +35,14 @@ export function unsafeSwap(reason: string): BackfillError {
 /** Leaves no lock on the table. */
 export async function chooseStrategy(work: TableWork, stage: StagedRows): Promise<Choice> {
   const { db, job, scope } = work;
+  const known = findSite(work, job.partitions);
   if (job.pipeline.target.strategy !== 'swap') {
-    const guess = locate(work, job.partitions);
+    const guess = locate(work, known);
     if ('reason' in guess) return guess;
     if (stage.rows <= SMALL_WINDOW) return { reason: 'the window is small' };
   }
   return peek(db, async () => {
-    const site = locate(work, job.table.partitioned ? await readPartitionTree(db, job.table) : null);
+    const site = locate(work, await currentSite(work, known));
     // Reading the partition itself keeps this look out of the way of other windows' swaps.
     const choice =
       'reason' in site ? site : await askCatalog(work, site, (holder) => countRows(db, holder.sql, scope));
@@ -51,7 +52,7 @@ export async function chooseStrategy(work: TableWork, stage: StagedRows): Promis
 
 /** The choice for a dry run, which has no rows to weigh. `known` keeps the answers by partition. */
 export async function expectStrategy(work: TableWork, known: Map<number, Promise<Choice>>): Promise<Choice> {
-  const site = locate(work, work.job.partitions);
+  const site = locate(work, findSite(work, work.job.partitions));
   if ('reason' in site) return site;
   const expect = async (): Promise<Choice> => {
     const occupied =
@@ -67,9 +68,8 @@ export async function expectStrategy(work: TableWork, known: Map<number, Promise
   return known.get(oid) ?? known.set(oid, expect()).get(oid)!;
 }
 
-function locate(work: TableWork, tree: Partition | null): Site | Choice {
+function locate(work: TableWork, site: Site | NoSite): Site | Choice {
   if (work.job.pipeline.target.strategy === 'rewrite') return { reason: AS_CONFIGURED };
-  const site = findSite(work, tree);
   return 'reason' in site && !site.pending ? ruledOut(work, site.reason) : site;
 }
 
