@@ -58,6 +58,12 @@ export function createStage(sql: string, columns: readonly Column[]): string {
   return `create temp table ${sql} (${columnDefinitions(columns)}) on commit drop`;
 }
 
+export const STAGING_SETTINGS: readonly string[] = [
+  // Parallel workers return rows, and add up floats, in an order that differs from run to run.
+  'set local max_parallel_workers_per_gather = 0',
+  RAISE_WORK_MEM,
+];
+
 /** Computes the window's rows into a new stage, with the job's source or with `fill`. Call it inside a transaction. */
 export async function stageRows(work: Work, precedent?: Precedent, fill?: Source['fill']): Promise<Stage> {
   const { db, job } = work;
@@ -67,9 +73,7 @@ export async function stageRows(work: Work, precedent?: Precedent, fill?: Source
   const [snapshot] = await db.batch([
     'select pg_snapshot_xmin(pg_current_snapshot())::xid::text as xmin',
     createStage(sql, columnsOfStage(request)),
-    // Parallel workers return rows, and add up floats, in an order that differs from run to run.
-    'set local max_parallel_workers_per_gather = 0',
-    RAISE_WORK_MEM,
+    ...STAGING_SETTINGS,
   ]);
   const filled = await (fill ?? source.fill.bind(source))(request);
   const tellsColumns = filled.rows > 0 && (await hasValues(work, sql));

@@ -1,13 +1,15 @@
 import { claimWindow, lostRace } from '../../ledger/fence';
 import type { Change, Receipt } from '../../ledger/receipts';
 import { readPrecedent } from '../../ledger/states';
+import { stageName } from '../../ledger/undo-data';
 import { checkStage } from '../../stage/checks';
+import { parkStage, withParked, type Parked } from '../../stage/parking';
 import { readSharedInput, sharedFill } from '../../stage/shared-rows';
 import { stageRows, type Stage } from '../../stage/stage';
 import { modeOf } from './modes';
 import { whileInputMoves } from './modes/live-rows';
 import { buildPartition, type Built } from './partitions/build';
-import { createPartitions } from './partitions/create';
+import { createPartitions, wouldBlockOthers } from './partitions/create';
 import type { Choice } from './partitions/strategy';
 import { swapIn } from './partitions/swap';
 import { inTransaction, publishStage, type Load } from './publish';
@@ -21,7 +23,8 @@ const MAX_STAGINGS = 8;
 export type Progress =
   | { next: 'done'; receipt: Receipt }
   | { next: 'swap'; token: string; stage: Stage; built: Built }
-  | { next: 'read shared input' | 'stage again' };
+  | { next: 'write'; token: string; stage: Stage; choice: Choice | undefined; parked: Parked }
+  | { next: 'read shared input' };
 
 /** Loads one window. It may be called any number of times, at once, from any number of workers. */
 export async function loadWindow(
@@ -33,8 +36,13 @@ export async function loadWindow(
       const progress = await inTransaction(load, () => attempt(load));
       if (progress.next === 'done') return progress.receipt;
       if (progress.next === 'swap') return await swapIn(load, progress.token, progress.stage, progress.built);
-      if (progress.next === 'read shared input')
-        await inTransaction(load, () => readSharedInput(load, load.slot.step));
+      if (progress.next === 'write') {
+        const { token, stage, choice, parked } = progress;
+        return await withParked(load.db, parked, (unpark) =>
+          inTransaction(load, () => unpark().then(() => publishInPlace(load, token, stage, choice))),
+        );
+      }
+      await inTransaction(load, () => readSharedInput(load, load.slot.step));
     } catch (error) {
       if (!lostRace(error) || stagings >= MAX_STAGINGS) throw error;
     }
@@ -45,7 +53,7 @@ export async function loadWindow(
  * 1. Claim a token, before the source is read.
  * 2. Stage the rows where no other attempt can touch them.
  * 3. Check them.
- * 4. Publish: in this transaction, or for a swap in a second one, once the new partition is committed.
+ * 4. Publish: in this transaction, or in a second one, once a new partition is committed.
  */
 async function stageAndPublish(load: Load): Promise<Progress> {
   const { job } = load;
@@ -55,10 +63,21 @@ async function stageAndPublish(load: Load): Promise<Progress> {
   const choice = await modeOf(job).strategy?.(load, stage);
   if (choice?.swap)
     return { next: 'swap', token, stage, built: await buildPartition(load, stage, choice.swap, token) };
-  // Others must not wait for a new partition's locks through a long write, so those commit first.
-  if (job.pipeline.mode.inserts && (await createPartitions(load, stage)) && stage.rows > SMALL_WINDOW)
-    return { next: 'stage again' };
+  const parked = job.pipeline.mode.inserts && (await providePartitions(load, token, stage));
+  if (parked) return { next: 'write', token, stage, choice, parked };
   return { next: 'done', receipt: await publishInPlace(load, token, stage, choice) };
+}
+
+/**
+ * Others must not wait for a new partition's locks through a long write, so those commit first. The stage is then
+ * parked for the next transaction, if possible before they are taken.
+ */
+async function providePartitions(load: Load, token: string, stage: Stage): Promise<Parked | undefined> {
+  const park = (): Promise<Parked> => parkStage(load.db, stageName(load.slot.step.run, token));
+  const isLarge = stage.rows > SMALL_WINDOW;
+  const parked = isLarge && (await wouldBlockOthers(load, stage)) ? await park() : undefined;
+  const blocks = await createPartitions(load, stage);
+  return parked ?? (isLarge && blocks ? park() : undefined);
 }
 
 /** A checked stage and its claim, or else what to do instead. Call it inside a transaction. */

@@ -2,7 +2,7 @@ import { BackfillError } from '../../../errors';
 import { readPartitionTree } from '../../../postgres/partition-tree';
 import { actsAsOwner, makePrivate } from '../../../postgres/privileges';
 import { identifier, LIMIT_IDLE_TIME } from '../../../postgres/sql';
-import { withBriefLocks } from '../../../postgres/transaction';
+import { peek, withBriefLocks } from '../../../postgres/transaction';
 import type { Work } from '../../../stage/job';
 import type { StagedRows } from '../../../stage/stage';
 import type { TableWork } from '../publish';
@@ -22,7 +22,7 @@ export async function createPartitions(work: TableWork, stage: StagedRows): Prom
   const { table, partitions } = job;
   const gaps = partitions && stage.rows > 0 ? await findGaps(work, stage, partitions) : [];
   if (gaps.length === 0) return false;
-  if (!(await db.execute(`select from pg_class c where oid = $1 and ${actsAsOwner('c')}`, [table.oid]))) {
+  if (!(await ownsTable(work))) {
     const homeless = (await findGaps(work, stage, await readPartitionTree(db, table))).find(
       ({ parent }) => !defaultOf(parent),
     );
@@ -50,6 +50,34 @@ export async function createPartitions(work: TableWork, stage: StagedRows): Prom
   return blocksOthers;
 }
 
+/** Whether `createPartitions` is likely to take locks for which others would wait. It leaves no lock itself. */
+export async function wouldBlockOthers(work: TableWork, stage: StagedRows): Promise<boolean> {
+  const { db, job } = work;
+  if (!job.partitions || (await findGaps(work, stage, job.partitions)).length === 0) return false;
+  if (!(await ownsTable(work))) return false;
+  for (const gap of await findGaps(work, stage, await readPartitionTree(db, job.table))) {
+    const fallback = defaultOf(gap.parent);
+    const blocks = fallback
+      ? !(await peek(db, () => holdsRows(work, gap, fallback.sql)))
+      : await db.execute(`select where ${HAS_FOREIGN_KEYS}`, [gap.parent.oid]);
+    if (blocks) return true;
+  }
+  return false;
+}
+
+/** Of the table whose oid is `$1`, in either direction. */
+const HAS_FOREIGN_KEYS = `exists (select from pg_constraint where contype = 'f' and $1 in (conrelid, confrelid))`;
+
+async function ownsTable({ db, job }: Work): Promise<boolean> {
+  return (
+    (await db.execute(`select from pg_class c where oid = $1 and ${actsAsOwner('c')}`, [job.table.oid])) > 0
+  );
+}
+
+async function holdsRows({ db }: Work, gap: Gap, table: string): Promise<boolean> {
+  return (await db.execute(`select from ${table} t where ${gap.scope('t')} limit 1`)) > 0;
+}
+
 interface Made {
   partitioned: boolean;
   hasForeignKeys: boolean;
@@ -61,11 +89,9 @@ interface Made {
  */
 async function createBesideDefault(work: Work, gap: Gap, fallback: string): Promise<Made | undefined> {
   const { db } = work;
-  const occupied = (): Promise<number> =>
-    db.execute(`select from ${fallback} t where ${gap.scope('t')} limit 1`);
-  if (await occupied()) return undefined;
+  if (await holdsRows(work, gap, fallback)) return undefined;
   await db.execute(`lock table only ${gap.parent.sql} in access exclusive mode`);
-  return (await occupied()) ? undefined : create(work, gap);
+  return (await holdsRows(work, gap, fallback)) ? undefined : create(work, gap);
 }
 
 /** ATTACH lets readers through, where CREATE TABLE … PARTITION OF would lock them out. */
@@ -82,7 +108,7 @@ async function create({ db, job }: Work, { parent, label, bound }: Gap): Promise
     `select case when pg_get_userbyid(relowner) <> current_user then relowner::regrole::text end as owner,
        (select quote_ident(spcname) from pg_tablespace where oid = reltablespace) as tablespace,
        exists (select from pg_class where oid = any ($2) and relreplident = 'f') as "fullIdentity",
-       exists (select from pg_constraint where contype = 'f' and $1 in (conrelid, confrelid)) as "hasForeignKeys"
+       ${HAS_FOREIGN_KEYS} as "hasForeignKeys"
      from pg_class where oid = $1`,
     [parent.oid, [parent.oid, ...parent.children.slice(-1).map(({ oid }) => oid)]],
   );
