@@ -66,6 +66,8 @@ async function reloads(bench, dbt, sqlmesh) {
     ],
     ['plain', false, [['1% changed', 100]]],
   ]) {
+    // After a workload that changed every row, a new step would change them all again.
+    await sql('update revision set edition = 0');
     const source = { sql: query(':start', ':end') };
     const backfill = ourCommand(bench, { name, window: WINDOW, source, target: { table: name } }, RANGE);
     [sqlmeshTable] = await all([
