@@ -28,7 +28,7 @@ export default async function atomic(bench) {
   const worker = await bench.worker([pipeline('swap', 'auto'), pipeline('rewrite', 'rewrite')]);
   await worker.run({ pipeline: 'swap', ...RANGE });
 
-  for (const strategy of (process.env.BENCH_STRATEGIES ?? 'swap,rewrite').split(',')) {
+  for (const strategy of ['swap', 'rewrite']) {
     console.log(`  by ${strategy}`);
     const waits = { 'window by window': [], atomic: [] };
     const contender = (name) => ({
@@ -44,10 +44,12 @@ export default async function atomic(bench) {
         assert.deepEqual(
           strategies.map((use) => [use.strategy, use.windows]),
           [[strategy, DAYS]],
+          JSON.stringify(strategies),
         ),
     });
     const figures = await bench.sideBySide(
       Object.fromEntries(Object.keys(waits).map((name) => [name, contender(name)])),
+      strategy === 'rewrite' ? 1 : undefined,
     );
     const [usual, together] = Object.values(figures).map(({ seconds }) => seconds);
     const longest = Math.max(...waits.atomic);

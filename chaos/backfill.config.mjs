@@ -66,6 +66,16 @@ export default {
         after: 'rewritten',
       },
     ),
+    pipeline('restated', { loadIdColumn: 'load_id' }),
+    pipeline(
+      'followed',
+      {},
+      {
+        source: { sql: 'select day, id, version, amount from restated where day >= :start and day < :end' },
+        after: 'restated',
+      },
+    ),
+    pipeline('exchanged', { strategy: 'swap', loadIdColumn: 'load_id' }),
   ].filter(({ name }) => table(name)),
   warehouses: warehouse && { second: { type: 'duckdb', path: process.env.CHAOS_WAREHOUSE } },
 };

@@ -9,7 +9,7 @@ const LEFTOVERS = {
   stage: `select relname from pg_class where relkind = 'r' and (relname ~ '^stage_' or relpersistence = 't')`,
   lock: `select objid from pg_locks where locktype = 'advisory'`,
   transaction: `select application_name from ${OTHERS} and xact_start is not null`,
-  plan: 'select distinct run from _backfill.plans',
+  plan: 'select run from _backfill.plans union select run from _backfill.waiting',
   'open run': 'select run_id from _backfill.runs where closed_at is null',
 };
 

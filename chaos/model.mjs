@@ -8,7 +8,7 @@ export const IDS_PER_DAY = 1_000_000;
 
 /** Whether the tables are in a second PostgreSQL that stands for a warehouse. Workers are told by the variable. */
 export const IN_WAREHOUSE = process.argv.includes('--warehouse') || Boolean(process.env.CHAOS_WAREHOUSE);
-const POSTGRES_ONLY = ['swapped', 'automatic', 'shared'];
+const POSTGRES_ONLY = ['swapped', 'automatic', 'shared', 'restated', 'followed', 'exchanged'];
 
 /** `shape` says how a window's rows change from one version to the next. */
 export const TABLES = [
@@ -24,6 +24,10 @@ export const TABLES = [
   // Its view hides the rows that an application keeps writing among ours.
   { name: 'shared', shape: 'growing', size: 40, days: DAYS, view: 'shared_loaded' },
   { name: 'derived', shape: 'shifting', size: 40, days: DAYS, upstream: 'rewritten' },
+  // Every run of these is atomic. The first takes its reader along, and the last swaps.
+  { name: 'restated', shape: 'shifting', size: 40, days: DAYS, atomic: true },
+  { name: 'followed', shape: 'shifting', size: 40, days: DAYS, upstream: 'restated' },
+  { name: 'exchanged', shape: 'shifting', size: 40, days: DAYS, atomic: true },
 ].filter(({ name }) => !IN_WAREHOUSE || !POSTGRES_ONLY.includes(name));
 
 export const dateOf = (day) => `2025-01-0${day + 1}`;
@@ -55,6 +59,10 @@ export const SCHEMA = `
   create table updated (like rewritten);
   create table appended (like rewritten);
   create table derived (like rewritten);
+  create table restated (like rewritten, load_id text) partition by range (day);
+  create table followed (like rewritten);
+  create table exchanged (like restated) partition by range (day);
+  create index on exchanged (id);
   create extension citext;
   create table shared (like rewritten, email citext unique, boss citext references shared (email), updated_at timestamptz,
     serial_no int generated always as identity, twice int generated always as (amount * 2) stored);

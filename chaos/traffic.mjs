@@ -58,14 +58,15 @@ export class Traffic {
   async startRuns(random, signal) {
     for (let table = TABLES[0], turn = []; !signal.aborted; await sleep(300)) {
       if (this.cluster.loads.length >= BUSY || this.live.size >= MAX_LIVE_RUNS) continue;
-      if (turn.length === 0) turn = random.shuffle(TABLES);
+      if (turn.length === 0) turn = random.shuffle(TABLES.filter(({ name }) => name !== 'followed'));
       // Half of the runs follow one on the same table, and race it.
       if (random.chance(0.5)) table = turn.pop();
       const first = random.between(0, Math.floor(table.days / 3));
       const options = {
         concurrency: random.between(1, 4),
         newestFirst: random.chance(0.3),
-        downstream: random.chance(0.5),
+        downstream: table.atomic || random.chance(0.5),
+        review: table.atomic && random.chance(0.3),
       };
       void this.run(table, first, options);
     }
@@ -74,12 +75,24 @@ export class Traffic {
   /** Loads a table from day `first` to its last. */
   async run(table, first, options) {
     const id = `${table.name}-${++this.#started}`;
-    const input = { pipeline: table.name, from: dateOf(first), to: dateOf(table.days - 1), ...options };
+    const range = { from: dateOf(first), to: dateOf(table.days - 1) };
+    const input = {
+      pipeline: table.name,
+      ...range,
+      atomic: table.atomic,
+      downstream: table.atomic,
+      ...options,
+    };
     const versions = table.fromFile ? this.#versionsInFile : [...this.versions];
     this.live.add(id);
     try {
       await persistently(() => this.client.start(input, { id }));
-      const summary = await persistently(() => this.client.get(id).result(), 600_000);
+      const run = this.client.get(id);
+      const approve = ({ status }) => status === 'awaiting_approval' && run.approve().catch(() => undefined);
+      const summary = await persistently(
+        () => run.result(input.review ? { onProgress: approve, intervalMs: 1000 } : {}),
+        600_000,
+      );
       this.summaries.push(summary);
       this.#judge(summary);
       if (summary.status !== 'completed' || table.upstream) return;
@@ -101,9 +114,10 @@ export class Traffic {
           `run ${summary.runId} is ${summary.status} with ${JSON.stringify(windows)}`,
         );
       for (const { window, code, message } of failures) {
-        // A deploy may fail a window, and planning has few attempts. All else must be retried until it lands.
+        // A deploy may fail a window, a rival may outdate a review, and planning has few attempts. All else must be retried until it lands.
         const excused =
-          code === 'pipeline_changed' || (window === '*' && ['unreachable', 'timeout'].includes(code));
+          ['pipeline_changed', 'review_outdated'].includes(code) ||
+          (window === '*' && ['unreachable', 'timeout'].includes(code));
         if (!excused) this.damage('failed', `run ${summary.runId}, ${window}: ${code}: ${message}`);
       }
     }

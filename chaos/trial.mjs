@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { Application } from './application.mjs';
+import { Cutovers } from './cutovers.mjs';
 import { injectFaults } from './injector.mjs';
 import { compareReceipts, findConnections, findLeftovers } from './leftovers.mjs';
 import { TABLES } from './model.mjs';
@@ -18,11 +19,13 @@ export class Trial {
   #found = {};
   #hits = {};
   #nodeAborts = 0;
+  #cutOver = 0;
   #faulting = new AbortController();
 
   constructor(cluster, { seed, faults, control }) {
     Object.assign(this, { cluster, seed, faults, control });
     this.oracle = new Oracle(cluster, this.damage);
+    this.cutovers = new Cutovers(cluster, this.damage);
     this.traffic = new Traffic(cluster, this.oracle, this.damage);
     this.application = new Application(cluster, this.damage);
     this.recoveries = new Recoveries(cluster.workers);
@@ -44,9 +47,10 @@ export class Trial {
     const stream = (name) => randomStream(this.seed, name);
     const reading = new AbortController();
     const { signal } = this.#faulting;
-    const readers = ['read committed', 'repeatable read'].map((isolation) =>
+    const readers = ['read committed', 'repeatable read'].flatMap((isolation) => [
       oracle.watch(isolation, stream(isolation), reading.signal),
-    );
+      this.cutovers.watch(isolation, stream(`cutovers ${isolation}`), reading.signal),
+    ]);
     const writers = [
       traffic.changeSource(stream('source'), signal),
       traffic.startRuns(stream('runs'), signal),
@@ -83,6 +87,7 @@ export class Trial {
       strategies: tally(
         steps.flatMap(({ strategies }) => strategies.map(({ strategy, windows }) => [strategy, windows])),
       ),
+      cutovers: this.#cutOver,
       reads: this.oracle.reads,
       applicationWrites: this.application.writes,
       restarts: this.recoveries.summary(),
@@ -103,6 +108,7 @@ export class Trial {
     // First as the faults left it, because one more run would mend the tables and prune the stages.
     await oracle.compareRows();
     await findLeftovers(cluster, damage);
+    this.#cutOver = await this.cutovers.check();
     await compareReceipts(cluster, traffic.summaries, damage);
 
     await cluster.sql('update source set pause = 0');

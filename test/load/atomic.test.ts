@@ -134,6 +134,20 @@ test('a window is stale if what it read changed during its review', async () => 
   });
 });
 
+test('a frozen window is skipped, and one that is frozen during its review outdates it', async () => {
+  await create();
+  await t.sql(`create table closed as select date '2025-01-01' as day`);
+  const pipeline = copying({}, { frozen: { sql: 'select day from closed' } });
+  expect((await atomic.run(pipeline, RANGE)).windows).toMatchObject({ skipped: 1, written: 2 });
+  await t.sql('update src set n = 2');
+  const waiting = await atomic.review(pipeline, RANGE);
+  await t.sql(`insert into closed values ('2025-01-02')`);
+  expect([codes(await atomic.approve(pipeline, waiting)), await sum()]).toEqual([
+    ['2025-01-02 review_outdated'],
+    4,
+  ]);
+});
+
 test('a unique key may pass from one window to another', async () => {
   await create();
   await t.load(copying(), RANGE);

@@ -62,11 +62,15 @@ export async function requireNoNewRows(load: Load, basis: Basis): Promise<void> 
     throw basisChanged(load, 'rows of the window');
 }
 
-export function basisChanged({ job, slot }: Load, what: string): BackfillError {
+export function reviewOutdated(what: string): BackfillError {
+  return new BackfillError(
+    'review_outdated',
+    `${what} since it was staged for review, so nothing was published; start a new review`,
+  );
+}
+
+function basisChanged({ job, slot }: Load, what: string): BackfillError {
   return slot.step.atomic!.review
-    ? new BackfillError(
-        'review_outdated',
-        `${what} in ${job.table.name} have changed since it was staged for review, so nothing was published; start a new review`,
-      )
+    ? reviewOutdated(`${what} in ${job.table.name} have changed`)
     : contended(`rows of ${job.table.name} kept changing between source.map and the cutover`);
 }

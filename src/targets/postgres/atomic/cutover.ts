@@ -1,5 +1,6 @@
 import { BackfillError } from '../../../errors';
 import { claimWindow, contended, lostRace, passFence } from '../../../ledger/fence';
+import { readRules } from '../../../ledger/frozen';
 import type { PlannedSlot } from '../../../ledger/receipts';
 import {
   forgetStage,
@@ -15,13 +16,14 @@ import { RAISE_WORK_MEM, transaction } from '../../../postgres/transaction';
 import { workOf } from '../../../stage/job';
 import type { Stage } from '../../../stage/stage';
 import { WindowsFailed, type Cutover, type CutoverAttempt, type RestOfCutover } from '../../cutover';
+import { Frozen } from '../../frozen';
 import { claimAndStage, loadWindow, publishInPlace } from '../load-window';
 import { modeOf } from '../modes';
 import { createPartitions } from '../partitions/create';
 import { unsafeSwap } from '../partitions/strategy';
 import { PATIENCE_MS } from '../partitions/swap';
 import { inTransaction, type Load, type TableJob } from '../publish';
-import { basisChanged, requireBasis, requireNoNewRows } from './basis';
+import { requireBasis, requireNoNewRows, reviewOutdated } from './basis';
 import { reopenStage, type StageFacts } from './kept-stage';
 import { ONLY_READ_COMMITTED, OUT_OF_LOCKS, outOfLocks, planCutover } from './limits';
 import { stageAndKeep } from './stage-window';
@@ -91,6 +93,7 @@ class TableCutover {
       await db.execute(RAISE_WORK_MEM);
       if (built.length > 0) await outwaitReaders(db, built);
       await testEach(waiting, (window) => this.enter(window));
+      await this.heedFrozen(waiting, built);
       const swapping = built.length > 0 ? await this.onStaleSites(() => holdSites(db, built)) : [];
       await testEach(waiting, async (window) => {
         const { load, stage, facts } = window;
@@ -121,8 +124,7 @@ class TableCutover {
       load: this.loadOf(stage.slot),
     }));
     await testEach(kept, ({ load, token, facts }) => {
-      const stage = reopenStage(job, facts);
-      return Promise.resolve(waiting.push({ load, token, stage, facts }));
+      waiting.push({ load, token, stage: reopenStage(job, facts), facts });
     });
     return waiting;
   }
@@ -134,6 +136,21 @@ class TableCutover {
     if (this.isReviewed) window.token = (await claimWindow(db, slot)).token;
     if ((await passFence(db, slot, window.token, true)) === 'superseded' && this.isReviewed)
       throw contended('other runs kept publishing these rows');
+  }
+
+  /** A period may have been closed since the windows were staged. `publish` skips a frozen one, and guards a rewrite. */
+  private async heedFrozen(waiting: readonly Waiting[], built: readonly Waiting[]): Promise<void> {
+    const { db, job, step } = this;
+    const frozen = await Frozen.by(db, await readRules(db, step.root, step.run));
+    await testEach(waiting, (window) => {
+      const { load } = window;
+      if (frozen.holds(job.grid, load.window)) {
+        if (this.isReviewed) throw reviewOutdated('the window has been frozen');
+      } else if (built.includes(window) && frozen.mayMeet(job.grid, load.window)) {
+        const reason = 'a part of a window is frozen';
+        throw this.isForced ? unsafeSwap(reason) : new Hindered(reason);
+      }
+    });
   }
 
   private async rewrite({ load, token, stage, facts }: Waiting, swapping: readonly Waiting[]): Promise<void> {
@@ -168,7 +185,7 @@ class TableCutover {
       throw new WindowsFailed(
         thrown.setbacks.map(({ slot }) => ({
           slot,
-          error: basisChanged(this.loadOf(slot as PlannedSlot), "the window's partition or its indexes"),
+          error: reviewOutdated("the window's partition or its indexes have changed"),
         })),
       );
     }

@@ -22,8 +22,8 @@ export class Hindered extends Error {}
 export type Swapping = Waiting & { built: Built };
 
 /** With the wait for the lock and the commit, readers are held up for under a second. */
-const BUDGET_MS = 600;
-const EXCHANGED_AT_ONCE = 10;
+const BUDGET_MS = 700;
+const STATEMENTS_AT_ONCE = 60;
 
 /** A reader whose snapshot is older than the last partition built would find some windows full and others empty. */
 export async function outwaitReaders(db: Connection, windows: readonly Waiting[]): Promise<void> {
@@ -50,7 +50,6 @@ export async function holdSites(db: Connection, windows: readonly Waiting[]): Pr
       ...window,
       built: { ...stage, ...facts.built!, site, reason: facts.reason!, rejects: stage.rejects },
     });
-    return Promise.resolve();
   });
   const lock = (some: Swapping[], mode: string): Promise<unknown> =>
     db.batch(
@@ -83,17 +82,21 @@ export async function swapAll(db: Connection, windows: readonly Swapping[]): Pro
       }),
     );
 
+  if (exchanges.length === 0) return;
+  // Each of them reads the bounds of all the partitions there are, so all old ones leave before the first new one arrives.
+  const statements = [
+    ...exchanges.flatMap(({ leaving }) => leaving),
+    ...exchanges.flatMap(({ arriving }) => arriving),
+  ];
   const { table, pipeline } = windows[0]!.load.job;
   const parents = new Set([table.sql, ...windows.map(({ built }) => built.site.parent.sql)]);
   const swapped = await withBriefLocks(db, PATIENCE_MS.auto, async () => {
     await db.batch([...parents].map((sql) => `lock table only ${sql} in access exclusive mode`));
     const deadline = pipeline.target.strategy === 'swap' ? Infinity : performance.now() + BUDGET_MS;
-    for (let first = 0; first < exchanges.length; first += EXCHANGED_AT_ONCE) {
+    for (let first = 0; first < statements.length; first += STATEMENTS_AT_ONCE) {
       if (performance.now() > deadline)
         throw new Hindered('exchanging all the partitions would have held up readers for too long');
-      await db.batch(
-        exchanges.slice(first, first + EXCHANGED_AT_ONCE).flatMap(({ statements }) => statements),
-      );
+      await db.batch(statements.slice(first, first + STATEMENTS_AT_ONCE));
     }
     await stripRetained(
       db,

@@ -25,7 +25,7 @@ export async function blaming<T>({ slot }: Load, work: () => Promise<T>): Promis
 /** Puts every window to a test before it fails, so that all those which do not pass are named at once. */
 export async function testEach<W extends { load: Load }>(
   windows: readonly W[],
-  test: (window: W) => Promise<unknown>,
+  test: (window: W) => Promise<void> | void,
 ): Promise<void> {
   const setbacks: Setback[] = [];
   for (const window of windows) {

@@ -18,8 +18,9 @@ import { readBlueprint } from './site';
 /** A swap of which only the part that holds up readers is left. */
 export interface Exchange {
   change: Change;
-  /** To run once the parent is locked. */
-  statements: string[];
+  /** To run once the parent is locked: the statements that take the old partition out, and those that put the new one in. */
+  leaving: string[];
+  arriving: string[];
   /** The name in `_backfill` under which they keep the old partition for an undo. */
   retained?: string;
 }
@@ -97,14 +98,9 @@ export async function prepareExchange(
     .record({ whole: true, partition: retained, digest: built.digest! });
   return {
     change: { added: built.rows, changed: 0, removed, undo },
-    statements: [
-      ...(leaf
-        ? [
-            `alter table ${parent.sql} detach partition ${sql}`,
-            ...retirement,
-            rename('table', built.relation, relation),
-          ]
-        : []),
+    leaving: leaf ? [`alter table ${parent.sql} detach partition ${sql}`, ...retirement] : [],
+    arriving: [
+      ...(leaf ? [rename('table', built.relation, relation)] : []),
       `alter table ${parent.sql} attach partition ${sql} ${bound}`,
       `alter table ${sql} drop constraint ${BOUNDS_CHECK}`,
     ],

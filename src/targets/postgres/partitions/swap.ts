@@ -94,8 +94,8 @@ async function swapAlone(load: Load, built: Built): Promise<Change> {
   if (!('holder' in current) || current.holder?.oid !== holder?.oid) throw siteChanged(load);
   // Readers are waiting, so a large partition keeps the count from before it was locked.
   const removed = await confirmSite(load, built, built.present <= SMALL_WINDOW);
-  const { change, statements, retained } = await prepareExchange(load, built, removed);
-  await db.batch(statements);
+  const { change, leaving, arriving, retained } = await prepareExchange(load, built, removed);
+  await db.batch([...leaving, ...arriving]);
   await stripRetained(db, retained ? [retained] : []);
   return change;
 }
