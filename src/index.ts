@@ -3,6 +3,7 @@ import type { FailureCode } from './protocol';
 
 export { BackfillAdmin, type BackfillAdminOptions } from './admin/admin';
 export type { AuditOptions, AuditReport } from './admin/auditing';
+export type { DiffOptions } from './admin/diffing';
 export type {
   CheckReport,
   HistoryOptions,
@@ -22,6 +23,7 @@ export type {
 } from './config/config';
 export { loadEnv } from './config/env';
 export type { WarehouseConfig } from './config/warehouses';
+export type { DiffReport, TableDiff, WindowDiff } from './inspect/diff/report';
 export type { VerifyReport } from './inspect/verify/report';
 export type {
   FailureCode,

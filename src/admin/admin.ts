@@ -2,12 +2,14 @@ import type { Pool } from 'pg';
 import type { BackfillConfig } from '../config/config';
 import { parseConfig } from '../config/project';
 import { badConfig } from '../errors';
+import type { DiffReport } from '../inspect/diff/report';
 import type { VerifyReport } from '../inspect/verify/report';
 import type { Pruned } from '../ledger/prune';
 import { Database, databaseFromEnvironment } from '../postgres/database';
 import { commandLine } from '../shell';
 import { performAudit, type AuditOptions, type AuditReport } from './auditing';
 import type { Desk, RangeOptions } from './desk';
+import { reportDiff, type DiffOptions } from './diffing';
 import {
   reportCheck,
   reportHistory,
@@ -77,6 +79,11 @@ export class BackfillAdmin {
   /** Computes windows twice, and compares the results with each other and with the table. */
   verify(pipeline: string, options?: RangeOptions): Promise<VerifyReport> {
     return reportVerify(this.desk, pipeline, options);
+  }
+
+  /** What a run that awaits approval will change, or a closed run, repair or undo changed. */
+  diff(run: string, options?: DiffOptions): Promise<DiffReport> {
+    return reportDiff(this.desk, run, options);
   }
 
   /** Finds doubled windows in any table. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Project } from '../config/schema';
 import { BackfillError, unsupported } from '../errors';
 import { claimWindow, lostRace } from '../ledger/fence';
 import { migrate } from '../ledger/migrate';
@@ -13,6 +14,7 @@ import { sqlState } from '../postgres/errors';
 import { advisoryLock, LIMIT_IDLE_TIME, literal } from '../postgres/sql';
 import { RAISE_WORK_MEM, transaction } from '../postgres/transaction';
 import type { WindowFailure } from '../protocol';
+import { recordRules } from '../targets/frozen';
 import { publish } from '../targets/postgres/publish';
 import { count } from '../text';
 import type { Window } from '../windows/window';
@@ -46,13 +48,19 @@ export class Operation {
   private constructor(
     private readonly db: Connection,
     readonly run: Run,
+    private readonly project: Project | undefined,
   ) {}
 
-  static async open(db: Connection, facts: Pick<NewRun, 'kind' | 'subject' | 'input'>): Promise<Operation> {
+  static async open(
+    db: Connection,
+    facts: Pick<NewRun, 'kind' | 'subject' | 'input'>,
+    project: Project | undefined,
+  ): Promise<Operation> {
     await migrate(db);
     return new Operation(
       db,
       await openRun(db, { ...facts, runId: newRunId(facts.kind), loadId: randomUUID(), asOf: Date.now() }),
+      project,
     );
   }
 
@@ -61,10 +69,14 @@ export class Operation {
     facts: Pick<NewStep, 'step' | 'table' | 'grid' | 'undoForMs'>,
     windows: readonly Window[],
   ): Promise<Slot[]> {
-    const { db, run } = this;
+    const { db, run, project } = this;
     const unowned = { pipeline: null, fingerprint: null, catchUp: false, warnings: [], notify: false };
     const planned = windows.map((window) => ({ ...window, partial: false, blockedBy: null }));
-    await transaction(db, {}, () => insertStep(db, { ...facts, ...unowned, run: run.run }, [planned]));
+    await transaction(db, {}, async () => {
+      await insertStep(db, { ...facts, ...unowned, run: run.run }, [planned]);
+      // The config may have frozen a period since the last run told the ledger.
+      if (project) await recordRules(db, project, facts.table.root);
+    });
     const step = (await findStep(db, { loadId: run.loadId, step: facts.step }))!;
     return windows.map((window, ordinal) => ({ step, ordinal, window }));
   }

@@ -90,7 +90,7 @@ export async function applyRepair(
   if (windows.length === 0) return { runId: null, windows: [], failures: [] };
   const { db, table, slicing } = subject;
   const input = { ...request, ...(await findListeners(db, project, [{ step: 0, table, pipeline: null }])) };
-  const operation = await Operation.open(db, { kind: 'repair', subject: table.name, input });
+  const operation = await Operation.open(db, { kind: 'repair', subject: table.name, input }, project);
   onStart(operation.run.runId);
   const step = { step: 0, table, grid: slicing.grid, undoForMs: UNDO_FOR_MS };
   const repaired: RepairedWindow[] = [];

@@ -155,6 +155,21 @@ describe('onChange', () => {
   });
 });
 
+test('an atomic run is undone whole, so a period that was frozen since stops all of it, until unfreeze', async () => {
+  const { restate } = await loaded();
+  const id = await restate({ atomic: true });
+  const { admin } = project(copying({ key: ['id'] }, { frozen: { before: '2025-01-02' } }));
+  expect((await admin.undo(id)).failures).toMatchObject([{ window: '2025-01-01', code: 'frozen' }]);
+  expect(await t.value(SUMS)).toBe('180 180');
+  expect((await admin.undo(id, { unfreeze: true })).status).toBe('completed');
+  expect(await t.value(SUMS)).toBe('90 90');
+
+  await t.sql('insert into dst select * from dst where id = 3');
+  const options = { key: 'id', column: 'day', identical: true, apply: true, ...days(1) };
+  expect((await admin.repair('dst', options)).failures).toMatchObject([{ code: 'frozen' }]);
+  expect((await admin.repair('dst', { ...options, unfreeze: true })).removed).toBe(1);
+});
+
 test('a repair takes unfreeze only with a range', async () => {
   const options = { key: 'id', column: 'day', identical: true, unfreeze: true, from: '2025-01-01' };
   await expect(project().admin.repair('dst', options)).rejects.toThrow('give --from and --to');

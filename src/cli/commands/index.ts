@@ -2,6 +2,7 @@ import type { Register } from '../command';
 import { approve } from './approve';
 import { audit } from './audit';
 import { check } from './check';
+import { diff } from './diff';
 import { history } from './history';
 import { init } from './init';
 import { repair } from './repair';
@@ -20,6 +21,7 @@ export const COMMANDS: readonly Register[] = [
   run,
   status,
   history,
+  diff,
   approve,
   cancel,
   pause,

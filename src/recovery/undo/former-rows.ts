@@ -1,11 +1,12 @@
+import { createHash } from 'node:crypto';
 import type { Write } from '../../ledger/reversals';
-import { undoTable, type UndoRecord } from '../../ledger/undo-data';
+import type { UndoRecord } from '../../ledger/undo-data';
+import { entries, hashesOfWritten, keysWritten, rowsReplaced } from '../../ledger/undo-rows';
 import { rowsOf } from '../../postgres/bounds';
 import type { Connection } from '../../postgres/connection';
-import { columnList, field, keyAmong, rowHash, type Scope } from '../../postgres/rows';
-import { identifier } from '../../postgres/sql';
-import type { Column, Table } from '../../postgres/table';
-import { createStage, type StagedRows } from '../../stage/stage';
+import { columnList, keyAmong, rowHash, type Scope } from '../../postgres/rows';
+import { storedColumns, type Column, type Table } from '../../postgres/table';
+import { columnDefinitions, type StagedRows } from '../../stage/stage';
 import { sum } from '../../sum';
 import type { Image } from '../../targets/postgres/write/image';
 import { onlySelectsInput, placingColumns } from '../../windows/window';
@@ -17,25 +18,46 @@ export interface Reversal extends Write {
   undo: UndoRecord;
   columns: Column[];
   key: Column[];
-  /** The temporary table in which `openScope` lists the keys. */
-  keys: string;
+}
+
+const PLACE = 'backfill_rel oid, backfill_tid tid';
+
+/**
+ * An empty temporary table, and the statements that make it so. The windows of one transaction take turns
+ * with it: a new table for each would keep several locks until the commit, and the server has room for few.
+ */
+function scratch(stem: string, definitions: string): { sql: string; prepare: string[] } {
+  const sql = `pg_temp.backfill_${stem}_${createHash('sha256').update(definitions).digest('hex').slice(0, 16)}`;
+  return {
+    sql,
+    prepare: [`create temp table if not exists ${sql} (${definitions}) on commit drop`, `truncate ${sql}`],
+  };
+}
+
+/** The table in which `openScope` has listed the keys. */
+export function keysOf({ key }: Reversal): string {
+  return scratch('keys', columnDefinitions(key)).sql;
+}
+
+/** Locks the rows in `scope`, and copies them. */
+export async function holdRows({ db, table }: Reversal, scope: Scope): Promise<Image> {
+  const columns = storedColumns(table);
+  const { sql, prepare } = scratch('held', `${PLACE}, ${columnDefinitions(columns)}`);
+  const results = await db.batch([
+    ...prepare,
+    `insert into ${sql} select t.tableoid, t.ctid, ${columnList(columns, 't')} from ${table.sql} t where ${scope('t')} for no key update of t`,
+    `analyze ${sql} (backfill_rel, backfill_tid)`,
+  ]);
+  return { sql, rows: results.at(-2)!.rowCount! };
 }
 
 /** The rows that the write answers for. */
 export async function openScope(reversal: Reversal): Promise<Scope> {
-  const { db, step, window, undo, key, keys, columns } = reversal;
+  const { db, step, window, undo, key } = reversal;
   const inWindow = rowsOf(step.grid, window);
   if (undo.scope === 'window') return inWindow;
-  await db.batch([
-    createStage(keys, key),
-    `insert into ${keys} ${entries(reversal, 'key', key)}`,
-    ...(undo.keysInRemoved
-      ? [
-          `insert into ${keys} select ${columnList(key)} from (${entries(reversal, 'removed', columns)}) removed(${columnList(columns)})`,
-        ]
-      : []),
-    `analyze ${keys}`,
-  ]);
+  const { sql: keys, prepare } = scratch('keys', columnDefinitions(key));
+  await db.batch([...prepare, `insert into ${keys} ${keysWritten(reversal)}`, `analyze ${keys}`]);
   // Where the key fixes the window, saying so lets the planner skip the other partitions.
   const fixed = fixesWindow(reversal);
   return (alias) => `${fixed ? inWindow(alias) : 'true'} and ${keyAmong(key, keys)(alias)}`;
@@ -48,17 +70,13 @@ export function fixesWindow({ step: { grid }, window, undo }: Reversal): boolean
 
 /** Stages the rows that the write replaced. */
 export async function stageFormerRows(reversal: Reversal): Promise<StagedRows> {
-  const { db, undo, columns } = reversal;
-  const sql = db.temporary('former');
-  const sources = [
-    entries(reversal, 'removed', columns),
-    ...(undo.partition ? [retainedRows(undo.partition, columns)] : []),
-  ];
-  const [, ...filled] = await db.batch([
-    createStage(sql, columns),
-    ...sources.map((source) => `insert into ${sql} ${source}`),
+  const { db, columns } = reversal;
+  const { sql, prepare } = scratch('former', columnDefinitions(columns));
+  const results = await db.batch([
+    ...prepare,
+    ...rowsReplaced(reversal).map((source) => `insert into ${sql} ${source}`),
   ]);
-  return { sql, columns, rows: sum(filled, ({ rowCount }) => rowCount!) };
+  return { sql, columns, rows: sum(results.slice(prepare.length), ({ rowCount }) => rowCount!) };
 }
 
 /** The rows that the write left, among those of `held`, going by their values in `compared`. Null if one of them is gone. */
@@ -67,41 +85,26 @@ export async function findWrittenRows(
   held: Image,
   compared: readonly Column[],
 ): Promise<Image | null> {
-  const { db, step, ordinal, undo, columns } = reversal;
+  const { db, undo, columns } = reversal;
   if (undo.whole) return held;
-  const [values, sql] = [db.temporary('values'), db.temporary('written')];
+  const { sql, prepare } = scratch('written', PLACE);
+  const values = scratch('values', columnDefinitions(columns));
   if (undo.inFull)
-    await db.batch([
-      createStage(values, columns),
-      `insert into ${values} ${entries(reversal, 'written', columns)}`,
-    ]);
+    await db.batch([...values.prepare, `insert into ${values.sql} ${entries(reversal, 'written', columns)}`]);
   const hashes = undo.inFull
-    ? `select ${rowHash('t', compared)} as hash from ${values} t`
-    : `select data[1]::int8 as hash from ${undoTable(step)} where ordinal = ${ordinal} and entry = 'added'`;
+    ? `select ${rowHash('t', compared)} as hash from ${values.sql} t`
+    : hashesOfWritten(reversal);
   // Repeats are counted: of three equal rows, one of which the write added, two remain.
-  const [found, wanted] = await db.batch([
-    `create temp table ${sql} on commit drop as select backfill_rel, backfill_tid from (
+  const results = await db.batch([
+    ...prepare,
+    `insert into ${sql} select backfill_rel, backfill_tid from (
        select *, row_number() over (partition by hash order by backfill_rel desc, backfill_tid desc) as copy
        from (select backfill_rel, backfill_tid, ${rowHash('t', compared)} as hash from ${held.sql} t) t) t
      join (select hash, count(*) as copies from (${hashes}) h group by 1) h using (hash) where copy <= copies`,
     `select count(*)::float8 as rows from (${hashes}) h`,
     `analyze ${sql}`,
   ]);
+  const [found, wanted] = results.slice(prepare.length);
   const { rows } = wanted!.rows[0] as { rows: number };
   return found!.rowCount === rows ? { sql, rows } : null;
-}
-
-function entries(
-  { step, ordinal }: Reversal,
-  entry: 'key' | 'removed' | 'written',
-  columns: readonly Column[],
-): string {
-  const values = columns.map((column, index) => `data[${index + 1}]::${column.castType}`);
-  return `select ${values.join(', ')} from ${undoTable(step)} where ordinal = ${ordinal} and entry = '${entry}'`;
-}
-
-/** By way of text, because an ALTER TABLE since the swap has passed the retained partition by. */
-function retainedRows(partition: string, columns: readonly Column[]): string {
-  const values = columns.map((column) => `${field('t', column)}::text::${column.castType}`);
-  return `select ${values.join(', ')} from ${identifier('_backfill', partition)} t`;
 }

@@ -23,10 +23,18 @@ import { columnNames, digestRows, everyRow, rowsInDigest, type Scope } from '../
 import { requireTable, storedColumns, type Column, type Table } from '../../postgres/table';
 import { rewriteRows } from '../../targets/postgres/write/apply';
 import { keptChanging } from '../../targets/postgres/write/changes';
-import { imageOf, placesIn, type Image } from '../../targets/postgres/write/image';
+import { placesIn, type Image } from '../../targets/postgres/write/image';
 import { count, names } from '../../text';
 import { RowRuler } from '../../windows/row-ruler';
-import { findWrittenRows, fixesWindow, openScope, stageFormerRows, type Reversal } from './former-rows';
+import {
+  findWrittenRows,
+  fixesWindow,
+  holdRows,
+  keysOf,
+  openScope,
+  stageFormerRows,
+  type Reversal,
+} from './former-rows';
 
 export interface Revert {
   db: Connection;
@@ -52,7 +60,7 @@ export async function revertWindow(revert: Revert): Promise<Publication & { prev
   const reversal = await resolve(revert);
   const { table, undo, columns, key } = reversal;
   const among = await openScope(reversal);
-  const held = await imageOf(reversal, among, true);
+  const held = await holdRows(reversal, among);
   const written = await requireWrittenRows(reversal, held);
 
   const stage = await stageFormerRows(reversal);
@@ -78,7 +86,7 @@ export async function revertWindow(revert: Revert): Promise<Publication & { prev
   if (change.undo && !undo.shared && !mayAlterWrites(reactions) && rowsInDigest(change.undo.digest) !== rows)
     throw keptChanging(table);
   if (change.undo && undo.scope === 'keys') {
-    await db.execute(log.keys(`${reversal.keys} t`));
+    await db.execute(log.keys(`${keysOf(reversal)} t`));
     change.undo = { ...change.undo, scope: 'keys', key: undo.key, everyColumn: undo.everyColumn };
   }
 
@@ -151,7 +159,7 @@ async function resolve({ db, table: planned, write }: Revert): Promise<Reversal>
     );
   };
   const [columns, key] = [write.undo.columns.map(column), write.undo.key.map(column)];
-  return { ...write, db, table, columns, key, keys: db.temporary('keys') };
+  return { ...write, db, table, columns, key };
 }
 
 function asConflict(table: Table, error: unknown): Error {

@@ -84,7 +84,7 @@ export async function undoRun(db: Connection, id: string, options: UndoOptions =
       ...(unfreeze && { unfreeze }),
       ...(await findListeners(db, project, touched)),
     };
-    const operation = await Operation.open(db, { kind: 'undo', subject: undone.runId, input });
+    const operation = await Operation.open(db, { kind: 'undo', subject: undone.runId, input }, project);
     await outwaitPrunes(db);
     result.runId = operation.run.runId;
     options.onStart?.(result.runId);

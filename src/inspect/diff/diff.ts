@@ -1,0 +1,144 @@
+import { hasLogic } from '../../config/fingerprint';
+import type { Pipeline, Project } from '../../config/schema';
+import { badConfig, badInput } from '../../errors';
+import { hasLedger } from '../../ledger/migrate';
+import { findRun, type Run } from '../../ledger/runs';
+import { readSteps, type Step } from '../../ledger/steps';
+import type { Connection } from '../../postgres/connection';
+import { peek, RAISE_WORK_MEM, transaction } from '../../postgres/transaction';
+import { sum } from '../../sum';
+import { warehouseOf } from '../../targets';
+import type { RowCounts } from '../../targets/postgres/write/changes';
+import { refuseInWarehouse } from '../../targets/target';
+import { names } from '../../text';
+import { diffClosedStep } from './closed';
+import { addUp } from './decimal';
+import { foreseeFollowers } from './followers';
+import type { DiffReport, Findings, TableDiff } from './report';
+import { Forecast } from './waiting';
+
+const NOTHING: Findings = { key: [], totalsOf: 'windows', elsewhere: {}, windows: [], warnings: [] };
+
+/** What a waiting run will change, or a closed run, repair or undo changed. It leaves nothing behind. Call it outside a transaction. */
+export async function readDiff(
+  db: Connection,
+  project: Project | undefined,
+  id: string,
+): Promise<DiffReport> {
+  const found = (await hasLedger(db)) ? await findRun(db, id) : undefined;
+  if (!found)
+    throw badInput(
+      `there is no run ${names([id])} in ${db.name}; give the id that a run, a repair or an undo printed, or a load id`,
+    );
+  return inSnapshot(db, found, async (steps) => {
+    // Again, since it may have been approved in between.
+    const run = (await findRun(db, found.loadId))!;
+    const { runId, loadId, kind, status } = run;
+    const head = { runId, loadId, kind, status, expiresAt: null, follows: [], downstream: [] };
+    if (status !== 'running') {
+      const [first, ...downstream] = await diffClosed(db, project, steps);
+      return {
+        ...head,
+        ...(first ?? tableDiff({ pipeline: kind === 'run' ? run.subject : null, tableName: '' }, NOTHING)),
+        downstream,
+      };
+    }
+    const expiresAt = await requireReview(db, run);
+    const forecast = await Forecast.of(db, steps[0]!, requireLogic(project, steps[0]!));
+    const diff = tableDiff(steps[0]!, await forecast.describe());
+    const follows = await foreseeFollowers(db, project!, run, steps[0]!, forecast.windows);
+    return { ...head, status: 'awaiting_approval', expiresAt, ...diff, follows };
+  });
+}
+
+/** How many rows the kept stages of a run will add, change and remove. Call it outside a transaction. */
+export function countChanges(db: Connection, project: Project, run: Pick<Run, 'loadId'>): Promise<RowCounts> {
+  return inSnapshot(db, run, async ([step]) => {
+    const forecast = await Forecast.of(db, step!, requireLogic(project, step!));
+    await forecast.count();
+    const total = (kind: keyof RowCounts): number => sum(forecast.windows, ({ diff }) => diff[kind]);
+    return { added: total('added'), changed: total('changed'), removed: total('removed') };
+  });
+}
+
+async function inSnapshot<T>(
+  db: Connection,
+  { loadId }: Pick<Run, 'loadId'>,
+  work: (steps: Step[]) => Promise<T>,
+): Promise<T> {
+  const timeZone = (await readSteps(db, loadId))[0]?.grid.timeZone;
+  return transaction(db, { timeZone, repeatableRead: true }, async () => {
+    await db.execute(RAISE_WORK_MEM);
+    return peek(db, async () => work(await readSteps(db, loadId)));
+  });
+}
+
+async function diffClosed(
+  db: Connection,
+  project: Project | undefined,
+  steps: readonly Step[],
+): Promise<TableDiff[]> {
+  const diffs: TableDiff[] = [];
+  for (const step of steps) {
+    const warehouse = await warehouseOf(db, step.target);
+    if (diffs.length === 0) refuseInWarehouse(warehouse, 'diff', "compare with the warehouse's time travel");
+    const pipeline = project?.pipelines.find(({ name }) => name === step.pipeline);
+    const findings =
+      warehouse === undefined
+        ? await diffClosedStep(db, step, pipeline)
+        : { ...NOTHING, warnings: [`diff is not supported for a table in the warehouse ${warehouse}`] };
+    diffs.push({
+      ...tableDiff(step, findings),
+      ...(warehouse !== undefined && { added: null, changed: null, removed: null }),
+    });
+  }
+  return diffs;
+}
+
+/** Returns when the wait ends. */
+async function requireReview(db: Connection, { run, runId }: Run): Promise<string> {
+  const [review] = await db.rows<{ until: number }>(
+    `select (extract(epoch from review_until) * 1000)::float8 as until from _backfill.runs
+     where run = $1 and review_until is not null and closed_at is null and not cut_over`,
+    [run],
+  );
+  if (review) return new Date(review.until).toISOString();
+  throw badInput(
+    `${runId} is still running, or was terminated; wait until it ends or awaits approval, or cancel it`,
+  );
+}
+
+function requireLogic(project: Project | undefined, { pipeline: name, fingerprint, runId }: Step): Pipeline {
+  const pipeline = project?.pipelines.find((each) => each.name === name && hasLogic(each, fingerprint));
+  if (pipeline) return pipeline;
+  throw badConfig(
+    `the diff of ${runId} needs the definition of ${name} that it was started with; name that config with --config`,
+  );
+}
+
+function tableDiff(
+  { pipeline, tableName }: Pick<Step, 'pipeline' | 'tableName'>,
+  findings: Findings,
+): TableDiff {
+  const { key, totalsOf, elsewhere, windows, warnings } = findings;
+  const total = (kind: keyof RowCounts): number | null =>
+    windows.some((window) => window[kind] === null) ? null : sum(windows, (window) => window[kind]!);
+  const totals = Object.keys(windows[0]?.totals ?? {}).map((name) => {
+    const side = (which: 'before' | 'after'): string | null =>
+      addUp(windows.map((window) => window.totals[name]![which]));
+    return [name, { before: side('before'), after: side('after') }] as const;
+  });
+  return {
+    pipeline,
+    table: tableName,
+    key,
+    added: total('added'),
+    changed: total('changed'),
+    removed: total('removed'),
+    totalsOf,
+    totals: Object.fromEntries(totals),
+    elsewhere,
+    windows,
+    warnings,
+  };
+}

@@ -1,0 +1,82 @@
+import { timeZoneOf } from '../../config/project';
+import { parseRunInput } from '../../config/run-input';
+import type { Project } from '../../config/schema';
+import type { Run } from '../../ledger/runs';
+import { insertStep, toWindowRow, type NewStep, type Step } from '../../ledger/steps';
+import { pipelinesOf, selectStep } from '../../plan/graph';
+import { survey } from '../../plan/survey';
+import type { Connection } from '../../postgres/connection';
+import { literal } from '../../postgres/sql';
+import { openTarget } from '../../targets';
+import type { Span, Window } from '../../windows/window';
+import type { DiffReport } from './report';
+import type { Foreseen } from './waiting';
+
+/**
+ * The downstream windows of a waiting run, if each that reads a changed one changes too. The planner goes by
+ * receipts, so it is given some, under a number that no run has. Call it inside a transaction, and roll that back.
+ */
+export async function foreseeFollowers(
+  db: Connection,
+  project: Project,
+  { input, asOf }: Run,
+  first: Step,
+  windows: readonly Foreseen[],
+): Promise<DiffReport['follows']> {
+  const request = parseRunInput(input);
+  const readers = pipelinesOf(project, request).slice(1);
+  if (readers.length === 0) return [];
+  const { run } = await db.row<{ run: number }>('select -pg_backend_pid() as run');
+  const own = { oid: first.target, root: first.root, name: first.tableName };
+  await suppose(
+    db,
+    { run, step: 0, pipeline: first.pipeline, table: own, grid: first.grid },
+    windows.map(({ window, moved, diff: { outcome } }) => ({
+      window,
+      moved,
+      outcome: outcome === 'frozen' ? 'skipped' : outcome,
+    })),
+  );
+  const follows: DiffReport['follows'] = [];
+  for (const [index, pipeline] of readers.entries()) {
+    await db.execute(`set local time zone ${literal(timeZoneOf(pipeline))}`);
+    const placement = await openTarget(pipeline).find(db);
+    const found = await survey({ db, project, pipeline, asOf }, placement);
+    const selected: Window[] = [];
+    for await (const page of selectStep(found, request, run))
+      for (const window of page)
+        if (request.unfreeze || !found.frozen.holds(found.layout.grid, window)) selected.push(window);
+    follows.push({ pipeline: pipeline.name, windows: selected.map(({ label }) => label) });
+    if (!placement.table) continue;
+    await suppose(
+      db,
+      { run, step: index + 1, pipeline: pipeline.name, table: placement.table, grid: found.layout.grid },
+      selected.map((window) => ({ window, outcome: 'written' })),
+    );
+  }
+  return follows;
+}
+
+async function suppose(
+  db: Connection,
+  step: Pick<NewStep, 'run' | 'step' | 'pipeline' | 'table' | 'grid'>,
+  outcomes: readonly { window: Window; outcome: string; moved?: Span }[],
+): Promise<void> {
+  await insertStep(
+    db,
+    { ...step, fingerprint: null, catchUp: false, warnings: [], undoForMs: 0, notify: false },
+    [],
+  );
+  const rows = outcomes.map(({ window, outcome, moved }, ordinal) => ({
+    ...toWindowRow(window),
+    ordinal,
+    outcome,
+    moved_lo: moved && String(moved.lo),
+    moved_hi: moved && String(moved.hi),
+  }));
+  await db.execute(
+    `insert into _backfill.receipts (run, step, root, ordinal, label, key, lo, hi, outcome, moved_lo, moved_hi)
+     select $1, $2, $3::oid, ordinal, label, key, lo, hi, outcome, moved_lo, moved_hi from json_populate_recordset(null::_backfill.receipts, $4)`,
+    [step.run, step.step, step.table.root, JSON.stringify(rows)],
+  );
+}
