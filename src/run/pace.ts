@@ -3,9 +3,9 @@ import type { Receipt } from '../ledger/receipts';
 import type { StepRef } from '../protocol';
 import { sum } from '../sum';
 
-/** Each window of a group takes a lock, and PostgreSQL by default has room for 64 a connection. */
-const MAX_GROUP = 50;
-const FIRST_GROUP = 12;
+/** Each window takes a lock for the last part of its group. PostgreSQL's default room is 64 for each possible connection. */
+const MAX_GROUP = 100;
+const FIRST_GROUP = 16;
 /** Fewer would cost more together than apart. */
 const MIN_GROUP = 4;
 const GROUP_MS = 1000;

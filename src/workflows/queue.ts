@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import type { BatchRequest, BatchResult, StepPlan } from '../protocol';
 
 /** Consecutive windows, from ordinal `from`. */
@@ -23,13 +24,17 @@ export interface QueueState {
   /** How many clashed in the round before; `last` once a round has freed none. */
   clashRound: number | 'last' | null;
   batchSize: number;
+  /** The step is long, so that fewer and larger batches are worth more than an even spread. Absent in a run of an earlier release. */
+  long?: boolean;
   notBefore: number;
   /** Since when only workers with another definition of the pipeline have answered. */
   mismatchSince: number | null;
 }
 
 const BATCH_TARGET_MS = 1000;
-const MAX_BATCH = 250;
+/** A batch is at most `growth` times the size of one that has ended. */
+const SHORT_STEP = { growth: 4, maxBatch: 250 };
+const LONG_STEP = { growth: 16, maxBatch: 1000 };
 /** Bounds what is carried through continue-as-new. */
 const MAX_POSTPONED = 500;
 const HOLD_MS = 2000;
@@ -46,6 +51,7 @@ export function newQueueState(step: number, { labels, ...plan }: StepPlan): Queu
     clashed: [],
     clashRound: null,
     batchSize: 1,
+    long: plan.total > SHORT_STEP.maxBatch && patched('long-step'),
     notBefore: 0,
     mismatchSince: null,
   };
@@ -95,8 +101,7 @@ export class WindowQueue {
     if (due >= 0) return state.late.splice(due, 1)[0]!;
     const left = state.ready.reduce((sum, { labels }) => sum + labels.length, total - state.fetched);
     const head = state.ready[0]!;
-    const size =
-      head.singly || windowsPerMinute ? 1 : Math.min(state.batchSize, Math.ceil(left / concurrency));
+    const size = head.singly || windowsPerMinute ? 1 : this.sizeOfNext(head, Math.ceil(left / concurrency));
     const taken = { ...head, labels: head.labels.splice(0, size) };
     head.from += taken.labels.length;
     if (head.labels.length === 0) state.ready.shift();
@@ -131,13 +136,23 @@ export class WindowQueue {
       state.mismatchSince = null;
     if (handled > 0 && elapsedMs > 0) {
       const fitting = Math.floor((BATCH_TARGET_MS * handled) / elapsedMs);
-      state.batchSize = Math.max(1, Math.min(fitting, Math.max(4 * handled, state.batchSize), MAX_BATCH));
+      const { growth, maxBatch } = state.long ? LONG_STEP : SHORT_STEP;
+      state.batchSize = Math.max(1, Math.min(fitting, Math.max(growth * handled, state.batchSize), maxBatch));
     }
   }
 
   /** A batch gets one attempt, or its windows would share one retry budget. */
   retrySingly(stretch: Stretch): void {
     this.state.ready.unshift({ ...stretch, singly: true });
+  }
+
+  /** `share` is each slot's part of the windows that are left. */
+  private sizeOfNext({ labels }: Stretch, share: number): number {
+    const { batchSize, long } = this.state;
+    if (!long) return Math.min(batchSize, share);
+    // A batch of a few quick windows costs more than they do, so neither the step nor a stretch ends in crumbs.
+    const size = Math.min(batchSize, Math.max(share, Math.floor(batchSize / 3)));
+    return Math.ceil(labels.length / Math.max(1, Math.round(labels.length / size)));
   }
 
   private nextLook(lateSince: number, now: number): { lateSince: number; due: number } {

@@ -165,6 +165,36 @@ test('each window has its own clock, seed and published token', async () => {
 });
 
 test.each([
+  ['int2', 'i - 3', { size: 10, start: -10 }, { from: -10, to: 89 }],
+  ['numeric', 'i - 0.5', { size: 10, start: -10 }, { from: -10, to: 89 }],
+  [
+    'timestamp',
+    `timestamp '2025-03-29' + i * interval '1 h'`,
+    { every: 'day', timeZone: 'Europe/Paris' },
+    { from: '2025-03-27', to: '2025-04-05' },
+  ],
+  [
+    'timestamptz',
+    `timestamptz '2025-10-25 23:00Z' + i * interval '6 min'`,
+    { every: 'hour', timeZone: 'Europe/Paris' },
+    { from: '2025-10-25T23:00Z', to: '2025-10-26T08:00Z' },
+  ],
+])('rows find their window in a column of type %s', async (type, value, cut, range) => {
+  await t.sql(
+    `create table src as select (${value})::${type} as at, i from generate_series(0, 89) i; create table dst as select at, -i as i from src`,
+  );
+  const pipeline = daily('select * from src where at >= :start and at < :end', {
+    window: { column: 'at', ...cut },
+  });
+  const before = await t.dump('dst');
+  const { loadId } = await t.load(pipeline, range as never);
+  expect(await t.value(`select count(distinct token)::int from ${LAST_RUN}`)).toBe(2);
+  expect(await t.dump('dst')).toEqual(await t.dump('src'));
+  await t.undoAll(loadId);
+  expect(await t.dump('dst')).toEqual(before);
+});
+
+test.each([
   ['a row outside it', 'select day + (id = 5)::int as day, id, v', 'outside_window', 8],
   ['an error in its query', 'select day, id, v / (id - 5) as v', 'sql_error', 0],
   ['a row that the table refuses', 'select day, id, 100 * (id = 5)::int as v', 'bad_row', 0],

@@ -22,6 +22,7 @@ export function clockOf({ now, grid }: Reading): Clock {
 export class PinnedQuery {
   private readonly reads: ClockRead[];
   private readonly names: Edit[];
+  private readonly sampleEnds: number[];
 
   private constructor(
     readonly template: SqlTemplate,
@@ -29,6 +30,7 @@ export class PinnedQuery {
   ) {
     this.reads = clockReads(template.statement);
     this.names = keepNames(template);
+    this.sampleEnds = endsOfUnseededSamples(template);
   }
 
   /** `reading.db` is where the query will run. `staged` is the query that `:staged` stands for. */
@@ -53,7 +55,7 @@ export class PinnedQuery {
         ...this.reads.map((read) => read.pin(template, clockOf(reading))),
         ...this.names,
         ...(reading.window.ends ? openEndEdits(template, reading.window.ends) : []),
-        ...seedSamples(template, reading.seed),
+        ...this.sampleEnds.map((end) => insertAt(end, ` repeatable (${reading.seed})`)),
         ...edits,
       ],
     );
@@ -77,10 +79,10 @@ export class PinnedQuery {
 }
 
 /** TABLESAMPLE draws from a generator that `setseed` does not reach. */
-function seedSamples({ statement, tokens }: SqlTemplate, seed: number): Edit[] {
+function endsOfUnseededSamples({ statement, tokens }: SqlTemplate): number[] {
   return nodesOf(statement, 'RangeTableSample')
     .filter((sample) => !sample.repeatable && takesSeed(sample))
-    .map(({ location = 0 }) => insertAt(tokens.endOfCall(location), ` repeatable (${seed})`));
+    .map(({ location = 0 }) => tokens.endOfCall(location));
 }
 
 export function takesSeed({ method }: RangeTableSample): boolean {
@@ -120,14 +122,18 @@ export async function seeded<T>({ db, seed }: Reading, work: () => Promise<T>): 
   await db.batch(['savepoint seeded', setSeed(seed)]);
   try {
     const result = await work();
-    await db.batch([RESEED, 'release seeded']);
+    await db.batch(UNSEED);
     return result;
   } catch (error) {
-    await db
-      .batch(['rollback to seeded', RESEED, 'release seeded'])
-      .catch((failure: unknown) => db.abort(failure));
+    await unseedAfterError(db);
     throw error;
   }
+}
+
+const UNSEED = [RESEED, 'release seeded'];
+
+async function unseedAfterError(db: Connection): Promise<void> {
+  await db.batch(['rollback to seeded', ...UNSEED]).catch((failure: unknown) => db.abort(failure));
 }
 
 /** Tables hold values drawn from this seed, so its recipe must never change. */
@@ -139,15 +145,17 @@ function setSeed(seed: number): string {
 export async function runEachSeeded(
   runs: readonly { reading: Reading; statement: string }[],
 ): Promise<QueryResult[]> {
-  const { reading: first } = runs[0]!;
+  const { db } = runs[0]!.reading;
+  // Leaving the savepoint restores the read-write state.
+  const enter = ['savepoint seeded', 'set local transaction_read_only = on'];
   const statements = runs.flatMap(({ reading, statement }) => [setSeed(reading.seed), statement]);
-  // Leaving the savepoint of `seeded` restores the read-write state.
-  const [, ...results] = await seeded(first, () =>
-    first.db.batch(['set local transaction_read_only = on', ...statements]).catch((error: unknown) => {
-      throw blameWriter(error);
-    }),
-  );
-  return results.filter((_, index) => index % 2 === 1);
+  try {
+    const results = await db.batch([...enter, ...statements, ...UNSEED]);
+    return runs.map((_, index) => results[enter.length + 2 * index + 1]!);
+  } catch (error) {
+    await unseedAfterError(db);
+    throw blameWriter(error);
+  }
 }
 
 /** Has the server analyse a query without running it. Returns the SQLSTATE of its objection, if it has one. */

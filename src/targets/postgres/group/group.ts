@@ -1,8 +1,8 @@
 import type { Antecedents } from '../../../ledger/antecedents';
 import type { PlannedSlot } from '../../../ledger/receipts';
-import { windowScope } from '../../../postgres/bounds';
+import { boundLiteral, windowScope } from '../../../postgres/bounds';
 import type { Connection } from '../../../postgres/connection';
-import type { Scope } from '../../../postgres/rows';
+import { field, type Scope } from '../../../postgres/rows';
 import type { Column } from '../../../postgres/table';
 import { NOTE } from '../../../sources/source';
 import type { Window } from '../../../windows/window';
@@ -71,5 +71,23 @@ export function scopeOf(members: readonly Member[]): Scope {
 
 /** SQL for the ordinal of the window in which the row `alias` lies; NULL if that is none of these. */
 export function ordinalOf(members: readonly Member[], alias: string): string {
-  return `case ${members.map(({ work, ordinal }) => `when ${work.scope(alias)} then ${ordinal}`).join(' ')} end`;
+  const { grid } = members[0]!.work.job;
+  const cases = [...new Set(members.map(({ window }) => window.key))].map((key) => {
+    const hasKey = windowScope(grid, { label: '', key, span: null });
+    const own = members.filter(({ window }) => window.key === key);
+    return `when ${hasKey(alias)} then ${own[0]!.window.span ? ordinalBySpan(own, alias) : own[0]!.ordinal}`;
+  });
+  return `case ${cases.join(' ')} end`;
+}
+
+/** A binary search among the bounds, where a test of each window would cost a row a hundred comparisons. */
+function ordinalBySpan(members: readonly Member[], alias: string): string {
+  const { grid, boundType } = members[0]!.work.job;
+  // The ordinal that holds from each bound on.
+  const from = new Map<bigint, number | null>(members.map(({ window }) => [window.span!.hi, null]));
+  for (const { window, ordinal } of members) from.set(window.span!.lo, ordinal);
+  const bounds = [...from.keys()].sort((a, b) => Number(a - b));
+  const ordinals = `'{${bounds.map((bound) => from.get(bound) ?? 'null').join(',')}}'::int[]`;
+  const thresholds = `array[${bounds.map((bound) => boundLiteral(grid.axis!, bound)).join(',')}]::${boundType}[]`;
+  return `(${ordinals})[width_bucket(${field(alias, { name: grid.column! })}::${boundType}, ${thresholds})]`;
 }

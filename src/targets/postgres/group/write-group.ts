@@ -11,6 +11,17 @@ import { COUNT_PAIRS, isOld, keptChanging, type Changes, type RowCounts, type Wr
 import { differences, pairingKey } from '../write/diff';
 import { isAmong, ORDINAL, ordinalOf, partOf, scopeOf, type Group, type Member } from './group';
 
+/** The planner cannot know how many rows a group has, and may scan one side of a join for each row of the other. */
+const NO_LOOPS = 'set local enable_nestloop = off';
+const LOOPS = 'set local enable_nestloop to default';
+
+type Counted = Pick<Statement, 'sql' | 'rows'>;
+
+interface Digest {
+  ordinal: number;
+  digest: string;
+}
+
 /** How the table differs from the stage, in all the windows of a group. Call it behind the fence. */
 export class GroupRewrite {
   private readonly key: Column[];
@@ -36,9 +47,8 @@ export class GroupRewrite {
       stage: { ...stage, sql: 'backfill_staged' },
     };
     // Rows of two windows are never equal, but they may have one key.
-    const [, , counted] = await db.batch([
-      // Each join here is of two small sets. The planner cannot know their sizes, and would loop over one for each row of the other.
-      'set local enable_nestloop = off',
+    const [, , , counted] = await db.batch([
+      NO_LOOPS,
       `create temp table ${pairs} on commit drop as
        with backfill_present as materialized (
          select t.tableoid, t.ctid, ${columnList(stage.columns, 't')}, ${ordinalOf(members, 't')} as ${NOTE.ordinal}
@@ -47,6 +57,7 @@ export class GroupRewrite {
        select p.*, coalesce(s.${NOTE.ordinal}, t.${NOTE.ordinal}) as ${NOTE.ordinal}
        from (${differences(sides, key.length > 0 ? [...key, ORDINAL] : [])}) p
        left join backfill_staged s on s.ctid = new_tid left join backfill_present t on t.tableoid = rel and t.ctid = old_tid`,
+      LOOPS,
       `select ${NOTE.ordinal} as ordinal, ${COUNT_PAIRS} from ${pairs} group by 1`,
     ]);
     const rows = counted!.rows as (RowCounts & { ordinal: number })[];
@@ -61,26 +72,33 @@ export class GroupRewrite {
 
   /** Writes what differs in the windows that are still the group's, and returns what that did to each. */
   async apply(ordered: boolean): Promise<Change[]> {
-    const { db, job, members } = this.group;
+    const { job, members } = this.group;
     const changing = members.filter((member) => isChange(this.countsOf(member)));
-    const parts = changing.length === 0 ? [] : ordered ? changing.map((member) => [member]) : [changing];
-    await this.lockAndSave(changing);
-    const statements = parts.flatMap((part) => this.statementsFor(part));
-    const results = await db.batch(statements.map(({ sql }) => sql));
-    const affected = results.map(({ command, rows, rowCount }) =>
-      command === 'SELECT' ? (rows[0] as { rows: number }).rows : rowCount,
-    );
-    if (statements.some(({ rows }, index) => affected[index] !== rows)) throw keptChanging(job.table);
-    const digests = await this.digest(changing);
-    await db.execute('set local enable_nestloop to default');
+    const digests = changing.length === 0 ? [] : await this.write(changing, ordered);
     return members.map((member) => {
-      const digest = digests.get(member.ordinal);
-      const undo =
-        digest === undefined
-          ? undefined
-          : this.log(member.ordinal)?.record({ whole: this.present(member) === 0, digest });
-      return { ...this.countsOf(member), undo };
+      const counts = this.countsOf(member);
+      const log = this.log(member.ordinal);
+      if (!log || !isChange(counts)) return counts;
+      const digest = digests.find(({ ordinal }) => ordinal === member.ordinal)?.digest ?? '0:0';
+      if (rowsInDigest(digest) !== member.rows) throw keptChanging(job.table);
+      return { ...counts, undo: log.record({ whole: this.present(member) === 0, digest }) };
     });
+  }
+
+  /** One round trip. A row that has changed since the comparison spoils a count, and so ends the group. */
+  private async write(members: readonly Member[], ordered: boolean): Promise<Digest[]> {
+    const { db, job } = this.group;
+    const parts = ordered ? members.map((member) => [member]) : [members];
+    const statements = [...this.lockAndSave(members), ...parts.flatMap((part) => this.statementsFor(part))];
+    const digesting = this.digesting(members);
+    const results = await db.batch([NO_LOOPS, ...statements.map(({ sql }) => sql), LOOPS, ...digesting]);
+    const affected = results
+      .slice(1)
+      .map(({ command, rows, rowCount }) =>
+        command === 'SELECT' ? (rows[0] as { rows: number } | undefined)?.rows : rowCount,
+      );
+    if (statements.some(({ rows }, index) => affected[index] !== rows)) throw keptChanging(job.table);
+    return results.at(-1)!.rows as Digest[];
   }
 
   private countsOf({ ordinal }: Member): RowCounts {
@@ -121,24 +139,21 @@ export class GroupRewrite {
     };
   }
 
-  /** Locks the rows that go, and saves them for an undo. One that has changed since the comparison ends the group. */
-  private async lockAndSave(members: readonly Member[]): Promise<void> {
-    if (members.length === 0) return;
+  /** Locks the rows that go, and saves them for an undo. */
+  private lockAndSave(members: readonly Member[]): Counted[] {
     const { write, changes } = this.writeOf(members);
-    const { db, table } = write;
-    if (changes.changed + changes.removed === 0) return;
+    const { table } = write;
+    const rows = changes.changed + changes.removed;
     const save = this.log(NOTE.ordinal)?.removed('backfill_old t');
-    const { locked } = await db.row<{ locked: number }>(
-      `with backfill_old as materialized (
-         select t.ctid = c.old_tid as backfill_same, c.${NOTE.ordinal}, ${columnList(storedColumns(table), 't')}
-         from ${table.sql} t, ${changes.sql} c where ${isOld(write)} for no key update of t)${save ? `, saved as (${save})` : ''}
-       select count(*)::float8 as locked from backfill_old where backfill_same`,
-    );
-    if (locked !== changes.changed + changes.removed) throw keptChanging(table);
+    const sql = `with backfill_old as materialized (
+        select t.ctid = c.old_tid as backfill_same, c.${NOTE.ordinal}, ${columnList(storedColumns(table), 't')}
+        from ${table.sql} t, ${changes.sql} c where ${isOld(write)} for no key update of t)${save ? `, saved as (${save})` : ''}
+      select count(*)::float8 as rows from backfill_old where backfill_same`;
+    return rows === 0 ? [] : [{ sql, rows }];
   }
 
   /** A window that was empty needs no undo entries: it is enough to know that every row came with this write. */
-  private statementsFor(members: readonly Member[]): Statement[] {
+  private statementsFor(members: readonly Member[]): Counted[] {
     const { write, changes } = this.writeOf(members);
     const filled = members.filter((member) => this.present(member) > 0);
     const log = filled.length > 0 && this.log(NOTE.ordinal);
@@ -150,24 +165,13 @@ export class GroupRewrite {
     });
   }
 
-  /** The digest of each window as it is now, where the step keeps undo data. */
-  private async digest(members: readonly Member[]): Promise<Map<number, string>> {
-    const { db, job } = this.group;
-    const log = members.length > 0 && this.log(NOTE.ordinal);
-    if (!log) return new Map();
-    const rows = `(select ${ordinalOf(members, 't')} as ${NOTE.ordinal}, ${columnList(log.columns, 't')} from ${job.table.sql} t where ${scopeOf(members)('t')}) t`;
-    const found = await db.rows<{ ordinal: number; digest: string }>(
-      digestOfRows(`${rows} group by ${NOTE.ordinal}`, log.columns).replace(
-        'select',
-        `select ${NOTE.ordinal} as ordinal,`,
-      ),
-    );
-    return new Map(
-      members.map((member) => {
-        const digest = found.find(({ ordinal }) => ordinal === member.ordinal)?.digest ?? '0:0';
-        if (rowsInDigest(digest) !== member.rows) throw keptChanging(job.table);
-        return [member.ordinal, digest];
-      }),
-    );
+  /** The query for each window's digest, where the step keeps undo data. */
+  private digesting(members: readonly Member[]): string[] {
+    const { columns } = this.log(NOTE.ordinal) ?? {};
+    if (!columns) return [];
+    const rows = `select ${ordinalOf(members, 't')} as ${NOTE.ordinal}, ${columnList(columns, 't')}
+      from ${this.group.job.table.sql} t where ${scopeOf(members)('t')}`;
+    const digests = digestOfRows(`(${rows}) t group by 1`, columns);
+    return [digests.replace('select', `select ${NOTE.ordinal} as ordinal,`)];
   }
 }
