@@ -186,12 +186,12 @@ test.each([
   const pipeline = daily('select * from src where at >= :start and at < :end', {
     window: { column: 'at', ...cut },
   });
-  const before = await t.dump('dst');
+  const former = await t.dump('dst');
   const { loadId } = await t.load(pipeline, range as never);
   expect(await t.value(`select count(distinct token)::int from ${LAST_RUN}`)).toBe(2);
   expect(await t.dump('dst')).toEqual(await t.dump('src'));
   await t.undoAll(loadId);
-  expect(await t.dump('dst')).toEqual(before);
+  expect(await t.dump('dst')).toEqual(former);
 });
 
 test.each([
@@ -246,14 +246,7 @@ test('a group does not publish over a run that read the source after it', async 
 
 test('a row that is edited while a group compares is saved for the undo as it was edited', async () => {
   await createTables('insert into dst select day, id, 0 from src');
-  const { row } = Connection.prototype;
-  Connection.prototype.row = async function (sql, values) {
-    if (sql.includes('backfill_old')) {
-      Connection.prototype.row = row;
-      await t.sql('update dst set v = 7 where id = 4');
-    }
-    return row.call(this, sql, values) as never;
-  };
+  before('backfill_old', () => t.sql('update dst set v = 7 where id = 4'));
   const { loadId } = await t.load(copying({ key: ['id'] }), TEN_DAYS);
   expect(await t.dump('dst')).toEqual(await t.dump('src'));
   await t.undoAll(loadId);
