@@ -20,6 +20,11 @@ const CHECKS: readonly Check[] = [checkBadRows, checkNotNull, checkRowCount, che
 
 export async function checkStage(work: Work, stage: Stage): Promise<void> {
   await normalise(work, stage);
+  await checkValues(work, stage);
+}
+
+/** The pipeline's `checks`, which only read. */
+export async function checkValues(work: Work, stage: Stage): Promise<void> {
   for (const check of CHECKS) await check(work, stage);
 }
 

@@ -18,7 +18,13 @@ export async function normalise(work: Work, stage: Stage): Promise<void> {
 /** A row outside its window would be written again by every window, and replaced by none. */
 async function checkBounds(work: Work, stage: Stage): Promise<void> {
   const { db, scope, job } = work;
-  if (stage.rows === 0 || (!job.grid.column && !job.grid.keyColumn) || !placesRows(work, stage)) return;
+  if (
+    stage.rows === 0 ||
+    stage.inBounds ||
+    (!job.grid.column && !job.grid.keyColumn) ||
+    !placesRows(work, stage)
+  )
+    return;
   // A delete often comes as a bare key.
   const outside = job.deleteFlag
     ? `not coalesce(${scope('s')}, ${isDelete(job, 's')})`
@@ -37,20 +43,8 @@ async function checkBounds(work: Work, stage: Stage): Promise<void> {
 async function checkKeys(work: Work, stage: Stage): Promise<void> {
   const { db, job } = work;
   const { key, latestBy } = job;
-  if (!key || stage.rows === 0) return;
-  const identity =
-    key === '*'
-      ? stage.columns.map((column) => comparable('s', column)).join(', ')
-      : key.map((column) => keyValue('s', column)).join(', ');
-  const hasNull =
-    namedKey(work.job)
-      .map((column) => `${field('s', column)} is null`)
-      .join(' or ') || 'false';
-  const { sound } = await db.row<{ sound: boolean }>(
-    `select not exists (select from ${stage.sql} s group by ${identity} having count(*) > 1 or ${hasNull}) as sound`,
-  );
-  if (sound) return;
-  if (key !== '*') await refuseNulls(work, stage, key, hasNull);
+  if (!key || (await hasSoundKeys(work, stage))) return;
+  if (key !== '*') await refuseNulls(work, stage, key);
   if (key !== '*' && !latestBy) await refuseConflicts(work, stage, key);
   // Partial records stay apart until they meet the stored row.
   if (job.notes.absent) return;
@@ -59,15 +53,36 @@ async function checkKeys(work: Work, stage: Stage): Promise<void> {
     : '';
   const repeats = await db.execute(
     `delete from ${stage.sql} where ctid = any (array(
-       select tid from (select s.ctid as tid, row_number() over (partition by ${identity} ${order}) as place from ${stage.sql} s) ranked
+       select tid from (select s.ctid as tid, row_number() over (partition by ${identityOf(key, stage)} ${order}) as place from ${stage.sql} s) ranked
        where place > 1))`,
   );
   stage.repeats += repeats;
   stage.rows -= repeats;
 }
 
-async function refuseNulls({ db }: Work, stage: Stage, key: Column[], hasNull: string): Promise<void> {
-  const offenders = await findOffenders(db, stage, hasNull);
+/** Whether no key is repeated, and none has a NULL. */
+export async function hasSoundKeys({ db, job }: Work, stage: Stage): Promise<boolean> {
+  if (!job.key || stage.rows === 0) return true;
+  const { sound } = await db.row<{ sound: boolean }>(
+    `select not exists (select from ${stage.sql} s group by ${identityOf(job.key, stage)} having count(*) > 1 or ${hasNull(namedKey(job))}) as sound`,
+  );
+  return sound;
+}
+
+function identityOf(key: Column[] | '*', { columns }: Stage): string {
+  const values =
+    key === '*'
+      ? columns.map((column) => comparable('s', column))
+      : key.map((column) => keyValue('s', column));
+  return values.join(', ');
+}
+
+function hasNull(key: readonly Column[]): string {
+  return key.map((column) => `${field('s', column)} is null`).join(' or ') || 'false';
+}
+
+async function refuseNulls({ db }: Work, stage: Stage, key: Column[]): Promise<void> {
+  const offenders = await findOffenders(db, stage, hasNull(key));
   if (offenders) throw nullInKey(offenders, key);
 }
 

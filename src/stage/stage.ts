@@ -40,6 +40,8 @@ export interface Stage extends StagedRows {
   mapped?: MappedInput;
   rejects?: Rejects;
   sharedAs?: string;
+  /** Its rows are known to lie in the window. */
+  inBounds?: boolean;
   /** Some of its rows were left for a later run. */
   partial?: boolean;
 }
@@ -67,7 +69,7 @@ export const STAGING_SETTINGS: readonly string[] = [
 /** Computes the window's rows into a new stage, with the job's source or with `fill`. Call it inside a transaction. */
 export async function stageRows(work: Work, precedent?: Precedent, fill?: Source['fill']): Promise<Stage> {
   const { db, job } = work;
-  const { source, writable } = job;
+  const { source } = job;
   const sql = db.temporary('stage');
   const request = fillRequestOf(work, sql);
   const [snapshot] = await db.batch([
@@ -76,18 +78,28 @@ export async function stageRows(work: Work, precedent?: Precedent, fill?: Source
     ...STAGING_SETTINGS,
   ]);
   const filled = await (fill ?? source.fill.bind(source))(request);
+  const stage = await stageOf(work, sql, filled, precedent);
+  if (await readsTarget(work, filled)) stage.readTargetAt = (snapshot!.rows[0] as { xmin: string }).xmin;
+  return stage;
+}
+
+/** The rows of `sql` as a stage. Throws if the source left out a column that is needed. */
+export async function stageOf(
+  work: Work,
+  sql: string,
+  filled: Filled,
+  precedent?: Precedent,
+): Promise<Stage> {
+  const { writable } = work.job;
   const tellsColumns = filled.rows > 0 && (await hasValues(work, sql));
   if (filled.rows > 0 && !tellsColumns) filled.columns = null;
   const supplied = columnNames(filled.columns ?? writable);
   // In the table's order, so that ties between rows break alike however the source orders its columns.
   const columns = writable.filter(({ name }) => supplied.includes(name));
   if (filled.columns) requireColumns(work, supplied, precedent);
-  const readTargetAt = (await readsTarget(work, filled))
-    ? (snapshot!.rows[0] as { xmin: string }).xmin
-    : null;
   const { rows, input = null, mapped, sharedAs } = filled;
   const warnings = [...(filled.warnings ?? []), ...(await settleFileColumns(work, { sql, columns }, filled))];
-  const facts = { input, warnings, precedent, readTargetAt, tellsColumns, mapped, sharedAs };
+  const facts = { input, warnings, precedent, readTargetAt: null, tellsColumns, mapped, sharedAs };
   return { sql, columns, rows, repeats: 0, dropped: 0, ...facts };
 }
 

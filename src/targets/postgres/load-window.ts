@@ -1,7 +1,9 @@
 import { claimWindow, lostRace } from '../../ledger/fence';
-import type { Change, Receipt } from '../../ledger/receipts';
-import { readPrecedent } from '../../ledger/states';
+import { COMPARED } from '../../ledger/order';
+import { NO_CHANGE, type Change, type Receipt } from '../../ledger/receipts';
+import { readPrecedent, type Precedent } from '../../ledger/states';
 import { stageName } from '../../ledger/undo-data';
+import type { Source } from '../../sources/source';
 import { checkStage } from '../../stage/checks';
 import { parkStage, withParked, type Parked } from '../../stage/parking';
 import { readSharedInput, sharedFill } from '../../stage/shared-rows';
@@ -13,6 +15,9 @@ import { createPartitions, wouldBlockOthers } from './partitions/create';
 import type { Choice } from './partitions/strategy';
 import { swapIn } from './partitions/swap';
 import { inTransaction, publishStage, type Load } from './publish';
+import { glimpseQuery } from './shortcuts/glimpse';
+import { moveToTemporary, stageInPartition } from './shortcuts/in-partition';
+import { findUnchanged } from './shortcuts/unchanged';
 import { keptChanging } from './write/changes';
 import { advanceCounters } from './write/counters';
 import { compare, sidesOf, SMALL_WINDOW } from './write/diff';
@@ -51,18 +56,27 @@ export async function loadWindow(
 
 /**
  * 1. Claim a token, before the source is read.
- * 2. Stage the rows where no other attempt can touch them.
+ * 2. Stage the rows where no other attempt can touch them, unless a shortcut finds them in the table already.
  * 3. Check them.
  * 4. Publish: in this transaction, or in a second one, once a new partition is committed.
  */
 async function stageAndPublish(load: Load): Promise<Progress> {
   const { job } = load;
-  const staged = await claimAndStage(load);
-  if ('next' in staged) return staged;
-  const { token, stage } = staged;
-  const choice = await modeOf(job).strategy?.(load, stage);
+  const claimed = await claim(load);
+  if ('next' in claimed) return claimed;
+  const { token, precedent, fill } = claimed;
+
+  const glimpse = await glimpseQuery(load, precedent);
+  const stored = glimpse?.beginAlike && (await findUnchanged(load, glimpse));
+  if (stored) return { next: 'done', receipt: await publishUnchanged(load, token, stored) };
+  const early = glimpse && (await stageInPartition(load, token, glimpse));
+  const stage = early?.stage ?? (await stageRows(load, precedent, fill));
+  await makeReady(load, stage);
+
+  const choice = await modeOf(job).strategy?.(load, stage, early?.plan);
   if (choice?.swap)
     return { next: 'swap', token, stage, built: await buildPartition(load, stage, choice.swap, token) };
+  if (early) await moveToTemporary(load, stage);
   const parked = job.pipeline.mode.inserts && (await providePartitions(load, token, stage));
   if (parked) return { next: 'write', token, stage, choice, parked };
   return { next: 'done', receipt: await publishInPlace(load, token, stage, choice) };
@@ -82,17 +96,38 @@ async function providePartitions(load: Load, token: string, stage: Stage): Promi
 
 /** A checked stage and its claim, or else what to do instead. Call it inside a transaction. */
 export async function claimAndStage(load: Load): Promise<{ token: string; stage: Stage } | Progress> {
+  const claimed = await claim(load);
+  if ('next' in claimed) return claimed;
+  const stage = await stageRows(load, claimed.precedent, claimed.fill);
+  await makeReady(load, stage);
+  return { token: claimed.token, stage };
+}
+
+interface Claimed {
+  token: string;
+  precedent: Precedent | undefined;
+  fill: Source['fill'] | undefined;
+}
+
+async function claim(load: Load): Promise<Claimed | Progress> {
   const { db, job, slot } = load;
   const { token, receipt } = await claimWindow(db, slot, load.upstreamRoots);
   if (receipt) return { next: 'done', receipt };
-
   const fill = await sharedFill(load, slot.step);
   if (fill === 'unread') return { next: 'read shared input' };
-  const stage = await stageRows(load, await readPrecedent(db, job.owner, slot.window), fill);
+  return { token, fill, precedent: await readPrecedent(db, job.owner, slot.window) };
+}
+
+async function makeReady(load: Load, stage: Stage): Promise<void> {
+  const { db, job } = load;
   await checkStage(load, stage);
   await modeOf(job).complete?.(load, stage);
   if (job.pipeline.mode.inserts) stage.warnings.push(...(await advanceCounters(db, job.reactions, stage)));
-  return { token, stage };
+}
+
+async function publishUnchanged(load: Load, token: string, stored: Stage): Promise<Receipt> {
+  stored.warnings.push(...(await advanceCounters(load.db, load.job.reactions, stored)));
+  return publishStage(load, token, stored, () => Promise.resolve({ ...NO_CHANGE, strategy: COMPARED }));
 }
 
 /** Publishes by writing rows, into partitions that exist. */

@@ -45,27 +45,45 @@ export function unsupplied({ writable }: Job, stage: StagedRows): Column[] {
   return writable.filter((column) => !stage.columns.includes(column));
 }
 
-/** Copies the stage into a logged table with all its indexes, so that the swap itself is only catalog work. */
+/** The table that is to become the partition, as yet without rows and indexes. Returns its name as SQL. */
+export async function createPartitionTable(
+  load: Load,
+  { site, blueprint }: SwapPlan,
+  token: string,
+): Promise<string> {
+  const { db, scope, job, slot } = load;
+  const relation = stageName(slot.step.run, token);
+  const sql = identifier('_backfill', relation);
+  const options = blueprint.options ? `with (${blueprint.options})` : '';
+  const notNull = placingColumns(job.grid).map((name) => `${identifier(name)} is not null`);
+  await db.batch([
+    `create table ${sql} (like ${(site.leaf ?? site.parent).sql} ${LIKE_OPTIONS}) ${options}`,
+    // With this in place, ATTACH need not read the rows while it holds its lock.
+    `alter table ${sql} add constraint ${BOUNDS_CHECK} check (${[...notNull, scope(identifier(relation))].join(' and ')})`,
+  ]);
+  await makePrivate(db, sql);
+  return sql;
+}
+
+/**
+ * Copies the stage into a logged table with all its indexes, so that the swap itself is only catalog work.
+ * The stage may be that table already.
+ */
 export async function buildPartition(
   load: Load,
   stage: Stage,
   plan: SwapPlan,
   token: string,
 ): Promise<Built> {
-  const { db, scope, job, slot } = load;
-  const { site, blueprint } = plan;
+  const { db, job, slot } = load;
+  const { blueprint } = plan;
   const relation = stageName(slot.step.run, token);
   const sql = identifier('_backfill', relation);
-  const options = blueprint.options ? `with (${blueprint.options})` : '';
-  await db.execute(`create table ${sql} (like ${(site.leaf ?? site.parent).sql} ${LIKE_OPTIONS}) ${options}`);
-  await makePrivate(db, sql);
-  const carriedFrom = await fill(load, stage, plan, sql);
+  const carriedFrom =
+    stage.sql === sql ? null : await fill(load, stage, plan, await createPartitionTable(load, plan, token));
   const rejects = stage.rejects?.rows ? await keepRejects(db, stage.rejects, `${relation}_bad`) : undefined;
-  const notNull = placingColumns(job.grid).map((name) => `${identifier(name)} is not null`);
   const [transaction] = await db.batch([
     'select pg_current_xact_id()::xid::text as xid',
-    // With this in place, ATTACH need not read the rows while it holds its lock.
-    `alter table ${sql} add constraint ${BOUNDS_CHECK} check (${[...notNull, scope(identifier(relation))].join(' and ')})`,
     ...(stage.rows < PARALLEL_ROWS ? ['set local max_parallel_maintenance_workers = 0'] : []),
     ...blueprint.indexes.map(({ constraint, unique, definition }, index) => {
       const name = identifier(`${relation}_${index}`);

@@ -1,7 +1,7 @@
 import { BackfillError } from '../../../errors';
 import type { Partition } from '../../../postgres/partition-tree';
 import { replicaObstacle } from '../../../postgres/replication';
-import { countRows } from '../../../postgres/rows';
+import { countRows, everyRow, type Scope } from '../../../postgres/rows';
 import { peek } from '../../../postgres/transaction';
 import type { Work } from '../../../stage/job';
 import type { StagedRows } from '../../../stage/stage';
@@ -23,7 +23,7 @@ export interface Choice {
 const AS_CONFIGURED = 'set by target.strategy';
 
 /** From this share of changed rows on, building indexes afresh beats maintaining them. */
-const SWAP_SHARE = 0.2;
+export const SWAP_SHARE = 0.2;
 
 export function unsafeSwap(reason: string): BackfillError {
   return new BackfillError(
@@ -32,22 +32,36 @@ export function unsafeSwap(reason: string): BackfillError {
   );
 }
 
-/** Leaves no lock on the table. */
-export async function chooseStrategy(work: TableWork, stage: StagedRows): Promise<Choice> {
-  const { db, job, scope } = work;
-  const known = findSite(work, job.partitions);
+/** Leaves no lock on the table. `plan` is what `planSwap` said, if it was asked. */
+export async function chooseStrategy(work: TableWork, stage: StagedRows, plan?: SwapPlan): Promise<Choice> {
+  const { db, job } = work;
   if (job.pipeline.target.strategy !== 'swap') {
-    const guess = locate(work, known);
+    const guess = locate(work, findSite(work, job.partitions));
     if ('reason' in guess) return guess;
     if (stage.rows <= SMALL_WINDOW) return { reason: 'the window is small' };
   }
   return peek(db, async () => {
-    const site = locate(work, await currentSite(work, known));
-    // Reading the partition itself keeps this look out of the way of other windows' swaps.
-    const choice =
-      'reason' in site ? site : await askCatalog(work, site, (holder) => countRows(db, holder.sql, scope));
+    if (plan) return weighRows(work, stage, plan);
+    const choice = await inspectSite(work);
     return choice.swap ? weighRows(work, stage, choice.swap) : choice;
   });
+}
+
+/** The swap that the table allows, whatever the rows will be. Leaves no lock on it. */
+export async function planSwap(work: TableWork): Promise<SwapPlan | undefined> {
+  return (await peek(work.db, () => inspectSite(work))).swap;
+}
+
+async function inspectSite(work: TableWork): Promise<Choice> {
+  const site = locate(work, await currentSite(work, findSite(work, work.job.partitions)));
+  if ('reason' in site) return site;
+  // Reading the partition itself keeps this look out of the way of other windows' swaps.
+  return askCatalog(work, site, (holder) => countRows(work.db, holder.sql, scopeIn(work, site)));
+}
+
+/** A leaf holds nothing but its window. */
+function scopeIn({ scope }: Work, { leaf }: Site): Scope {
+  return leaf ? everyRow : scope;
 }
 
 /** The choice for a dry run, which has no rows to weigh. `known` keeps the answers by partition. */
@@ -94,6 +108,7 @@ async function weighRows(work: TableWork, stage: StagedRows, plan: SwapPlan): Pr
   const { site, blueprint, present } = plan;
   const sides = {
     ...sidesOf(work, stage),
+    scope: scopeIn(work, site),
     table: { ...work.job.table, sql: site.holder?.sql ?? work.job.table.sql },
   };
   const swap = (reason: string): Choice => ({ reason, swap: { ...plan, reason } });

@@ -25,7 +25,7 @@ export interface Comparison {
 
 /** Up to here a full comparison costs less than a round trip saved. */
 export const SMALL_WINDOW = 5000;
-const MAX_ARRAY_BYTES = 192 * 2 ** 20;
+export const MAX_ARRAY_BYTES = 192 * 2 ** 20;
 const MAX_COMPRESSION = 256;
 const SAMPLE_ROWS = 400;
 
@@ -37,7 +37,7 @@ export async function compare(sides: Sides, exact = sides.stage.rows <= SMALL_WI
   const tests = [...(large ? [sameInOrder(sides)] : []), ...(exact ? [hasSameSet] : [])];
   return db.row<Comparison>(
     `select present, case when present = ${stage.rows} then ${tests.join(' or ')} else false end as same
-     from (select count(*)::float8 as present, ${large ? mostBytes(stage) : 0} as bytes from ${table.sql} t where ${scope('t')}) counted`,
+     from (select count(*)::float8 as present from ${table.sql} t where ${scope('t')}) counted`,
   );
 }
 
@@ -116,24 +116,31 @@ function valueNames({ columns }: StagedRows): string {
  * equal sets. The first rows go first, so that a changed window costs next to nothing here.
  */
 function sameInOrder({ table, scope, stage }: Sides): string {
+  const [staged, stored] = [`${stage.sql} t`, `${table.sql} t where ${scope('t')}`];
   const rows = (from: string, limit: string): string =>
     `row(array(select row(${columnList(stage.columns, 't')}) from ${from} limit ${limit}))`;
-  const same = (limit: string): string =>
-    `record_image_eq(${rows(`${stage.sql} t`, limit)}, ${rows(`${table.sql} t where ${scope('t')}`, limit)})`;
-  const fits = `bytes + pg_table_size('${stage.sql}') + ${stage.columns.some(({ compressible }) => compressible) ? `(select ${mostBytes(stage)} from ${stage.sql} t)` : 0} < ${MAX_ARRAY_BYTES}`;
-  return `case when ${fits} and ${same('1000')} then ${same('all')} else false end`;
+  const same = (limit: string): string => `record_image_eq(${rows(staged, limit)}, ${rows(stored, limit)})`;
+  const bytes = (from: string, limit: string): string =>
+    stage.columns.some(({ compressible }) => compressible)
+      ? `(select coalesce(sum(bytes), 0) from (select ${mostBytesOfRow(stage.columns)} as bytes from ${from} limit ${limit}) sizes)`
+      : '0';
+  const tooLarge = (limit: string): string =>
+    `pg_table_size('${stage.sql}') + ${bytes(staged, limit)} + ${bytes(stored, limit)} >= ${MAX_ARRAY_BYTES}`;
+  return `case when ${tooLarge('1000')} then false when not ${same('1000')} then false
+    when ${tooLarge('all')} then false else ${same('all')} end`;
 }
 
-/** An aggregate for the most that the long values of the rows `t` can take in memory, found without unpacking them. */
-function mostBytes({ columns }: StagedRows): string {
+/** The most that the long values of the row `t` can take in memory, found without unpacking them. */
+export function mostBytesOfRow(columns: readonly Column[]): string {
   const sizes = columns
     .filter(({ compressible }) => compressible)
-    .map((column) => field('t', column))
-    .map(
-      (value) =>
-        `coalesce(pg_column_size(${value})::int8 * case when pg_column_compression(${value}) is null then 1 else ${MAX_COMPRESSION} end, 0)`,
-    );
-  return sizes.length === 0 ? 'min(0)' : `coalesce(sum(${sizes.join(' + ')}), 0)`;
+    .map((column) => {
+      const value = field('t', column);
+      return ['text', 'varchar', 'bytea'].includes(column.typeName)
+        ? `octet_length(${value})::int8`
+        : `pg_column_size(${value})::int8 * case when pg_column_compression(${value}) is null then 1 else ${MAX_COMPRESSION} end`;
+    });
+  return sizes.map((size) => `coalesce(${size}, 0)`).join(' + ') || '0';
 }
 
 /** The `differences`, with rows paired by `key`, or else by the primary key. */
