@@ -163,7 +163,7 @@ export function inPlace(write: Write, changes: Changes): Statement[] {
     {
       verb: 'insert',
       sql: `insert into ${table.sql} as t ${into} select ${values} from ${stage.sql} s
-        ${changes.added === stage.rows ? '' : `where s.ctid in (select new_tid from ${changes.sql} c where old_tid is null)`}`,
+        ${changes.added === stage.rows ? '' : `where s.ctid = any (array(select new_tid from ${changes.sql} c where old_tid is null))`}`,
       rows: changes.added,
     },
   ];
