@@ -2,7 +2,7 @@ import { contended } from '../ledger/fence';
 import type { Connection } from '../postgres/connection';
 import { makePrivate } from '../postgres/privileges';
 import { identifier } from '../postgres/sql';
-import { STAGING_SETTINGS } from './stage';
+import { STAGING_SETTINGS, type StagedRows } from './stage';
 
 /** Copies of a transaction's temporary tables, which outlast it so that the source need not be read again. */
 export interface Parked {
@@ -35,17 +35,23 @@ export async function parkStage(db: Connection, stem: string): Promise<Parked> {
 /** Lends `work` a function that brings the tables back in a later transaction, and then drops the copies. */
 export async function withParked<T>(
   db: Connection,
+  stage: StagedRows,
   { tables, temporaries }: Parked,
   work: (unpark: () => Promise<void>) => Promise<T>,
 ): Promise<T> {
   const unpark = async (): Promise<void> => {
     db.temporaries = temporaries;
     await db.batch(STAGING_SETTINGS);
-    for (const { temporary, copy, rows } of tables) {
-      // A crash empties an unlogged table, and behind a pooler this connection may outlive one.
-      if ((await db.execute(`create temp table ${temporary} on commit drop as table ${copy}`)) !== rows)
-        throw contended('the server restarted while the window was staged');
-    }
+    const copied = await db.batch(
+      tables.map(({ temporary, copy }) => `create temp table ${temporary} on commit drop as table ${copy}`),
+    );
+    const isShared = !stage.sql.startsWith('pg_temp.');
+    // A crash empties an unlogged table, and behind a pooler this connection may outlive one.
+    if (
+      tables.some(({ rows }, index) => copied[index]!.rowCount !== rows) ||
+      (isShared && (await db.count(stage.sql)) !== stage.rows)
+    )
+      throw contended('the server restarted while the window was staged');
   };
   try {
     return await work(unpark);

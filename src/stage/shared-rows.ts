@@ -7,20 +7,21 @@ import { columnList, columnNames } from '../postgres/rows';
 import { advisoryLock, identifier, LIMIT_IDLE_TIME } from '../postgres/sql';
 import { RAISE_WORK_MEM } from '../postgres/transaction';
 import type { KnownCode } from '../protocol';
-import { sharedScope, type Filled, type SharedInput, type Source } from '../sources/source';
+import { sharedScope, type Filled, type SharedInput } from '../sources/source';
 import { placingColumns } from '../windows/window';
 import { columnsOfStage, fillRequestOf, readingOf, type Work } from './job';
-import { columnDefinitions } from './stage';
+import { createDealer } from './pieces';
+import { columnDefinitions, type Fill } from './stage';
 
-/** An index costs about eight scans, and all windows wait for it, whereas their scans run side by side. */
+/** Up to this many windows get a table each. More share one, with an index, for which they all wait. */
 const FEW_WINDOWS = 16;
 
 /** How the one read of an input ended. A fault is kept, so that no other window reads the input again. */
 type Note =
-  | (Pick<Filled, 'input' | 'warnings'> & { columns: string[] | null })
+  | (Pick<Filled, 'input' | 'warnings'> & { columns: string[] | null; pieces?: Record<string, string> })
   | { fault: { code: KnownCode; message: string; detail?: string } };
 
-/** Both are unlogged. A crash empties the note along with the rows, and the input is then read again. */
+/** All are unlogged. A crash empties the note along with the rows, and the input is then read again. */
 interface Tables {
   input: SharedInput;
   rows: string;
@@ -34,19 +35,29 @@ interface Tables {
  * Call it after the claim. The table is named for the input's present content, so its rows are as
  * new as the token says, however long ago they were read.
  */
-export async function sharedFill(work: Work, step: Step): Promise<Source['fill'] | 'unread' | undefined> {
+export async function sharedFill(work: Work, step: Step): Promise<Fill | 'unread' | undefined> {
   const shared = await findShared(work, step);
   const note = shared && (await readNote(work, shared));
   if (!note) return shared && 'unread';
   if ('fault' in note) throw new BackfillError(note.fault.code, note.fault.message, note.fault);
   return async ({ db, stage, columns, notes }) => {
     const supplied = note.columns && columns.filter(({ name }) => note.columns!.includes(name));
+    const piece = note.pieces && sqlOf(note.pieces[work.window.label]!);
+    if (piece && onlyReadsStage(work))
+      return { ...note, rows: await db.count(piece), columns: supplied, inTable: piece };
     const list = columnList(columnsOfStage({ columns: supplied ?? columns, notes }));
     const rows = await db.execute(
-      `insert into ${stage} (${list}) select ${list} from ${sqlOf(shared.rows)} s where ${sharedScope(work.scope, notes)('s')}`,
+      `insert into ${stage} (${list}) select ${list} from ${piece ?? sqlOf(shared.rows)} s where ${sharedScope(work.scope, notes)('s')}`,
     );
     return { ...note, rows, columns: supplied };
   };
+}
+
+/** Whether no step of a load changes the staged rows, so that they can stay where other attempts find them too. */
+function onlyReadsStage({ job: { pipeline, key, notes, deleteFlag } }: Work): boolean {
+  return (
+    pipeline.mode.removes && !pipeline.target.warehouse && !key && !deleteFlag && notes.columns.length === 0
+  );
 }
 
 async function findShared(work: Work, step: Step): Promise<Tables | undefined> {
@@ -73,26 +84,25 @@ export async function readSharedInput(work: Work, step: Step): Promise<void> {
   await db.execute(`select ${advisoryLock(tables.rows, 'exclusive')}`);
   await requireOpenRun(db, step.run);
   if (await readNote(work, tables)) return;
-  const [rows, note] = [sqlOf(tables.rows), sqlOf(tables.note)];
+  const note = sqlOf(tables.note);
   await db.batch([
-    `drop table if exists ${rows}, ${note}`,
-    `create unlogged table ${rows} (${columnDefinitions(columnsOfStage(fillRequestOf(work, rows)))}) with (autovacuum_enabled = off)`,
+    `drop table if exists ${sqlOf(tables.rows)}, ${note}`,
     `create unlogged table ${note} (note json not null)`,
   ]);
-  for (const table of [rows, note]) await makePrivate(db, table);
-  await db.execute(`insert into ${note} values ($1)`, [
-    JSON.stringify(await fillRows(work, step, tables.input, rows)),
-  ]);
+  await makePrivate(db, note);
+  await db.execute(`insert into ${note} values ($1)`, [JSON.stringify(await fillRows(work, step, tables))]);
   // Closing the run drops its tables, so none may appear after that.
   await db.batch([LIMIT_IDLE_TIME, `select ${runLock(step.run, 'shared')}`]);
   await requireOpenRun(db, step.run);
 }
 
-async function fillRows(work: Work, step: Step, input: SharedInput, stage: string): Promise<Note> {
+async function fillRows(work: Work, step: Step, { input, rows }: Tables): Promise<Note> {
   const { db, job } = work;
+  const stage = sqlOf(rows);
   await db.execute('savepoint shared_rows');
   try {
-    const filled = await input.fill(fillRequestOf(work, stage));
+    const dealer = step.total <= FEW_WINDOWS ? await createDealer(work, step, rows) : undefined;
+    const filled = await input.fill(fillRequestOf(work, dealer?.sql ?? (await createRows(work, stage))));
     const placing = placingColumns(job.grid)
       .map((name) => identifier(name))
       .join(', ');
@@ -102,12 +112,23 @@ async function fillRows(work: Work, step: Step, input: SharedInput, stage: strin
         `create index on ${stage} (${placing})`,
         `analyze ${stage} (${placing})`,
       ]);
-    return { ...filled, columns: filled.columns && columnNames(filled.columns) };
+    return {
+      ...filled,
+      columns: filled.columns && columnNames(filled.columns),
+      pieces: await dealer?.dissolve(),
+    };
   } catch (error) {
     if (!(error instanceof BackfillError) || error.retryable) throw error;
     await db.execute('rollback to shared_rows');
     return { fault: { code: error.code, message: error.message, detail: error.detail } };
   }
+}
+
+async function createRows(work: Work, sql: string): Promise<string> {
+  const columns = columnDefinitions(columnsOfStage(fillRequestOf(work, sql)));
+  await work.db.execute(`create unlogged table ${sql} (${columns}) with (autovacuum_enabled = off)`);
+  await makePrivate(work.db, sql);
+  return sql;
 }
 
 function sqlOf(name: string): string {

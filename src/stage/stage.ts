@@ -5,7 +5,7 @@ import { columnList, columnNames, sampleRows } from '../postgres/rows';
 import { identifier } from '../postgres/sql';
 import type { Column } from '../postgres/table';
 import { RAISE_WORK_MEM } from '../postgres/transaction';
-import { NOTE, type Filled, type MappedInput, type Source } from '../sources/source';
+import { NOTE, type Filled, type FillRequest, type MappedInput } from '../sources/source';
 import { names } from '../text';
 import { placingColumns } from '../windows/window';
 import { settleFileColumns } from './file-columns';
@@ -60,6 +60,9 @@ export function createStage(sql: string, columns: readonly Column[]): string {
   return `create temp table ${sql} (${columnDefinitions(columns)}) on commit drop`;
 }
 
+/** Like a source's `fill`. It may leave the stage empty, and name a table that has just the window's rows. */
+export type Fill = (request: FillRequest) => Promise<Filled & { inTable?: string }>;
+
 export const STAGING_SETTINGS: readonly string[] = [
   // Parallel workers return rows, and add up floats, in an order that differs from run to run.
   'set local max_parallel_workers_per_gather = 0',
@@ -67,7 +70,7 @@ export const STAGING_SETTINGS: readonly string[] = [
 ];
 
 /** Computes the window's rows into a new stage, with the job's source or with `fill`. Call it inside a transaction. */
-export async function stageRows(work: Work, precedent?: Precedent, fill?: Source['fill']): Promise<Stage> {
+export async function stageRows(work: Work, precedent?: Precedent, fill?: Fill): Promise<Stage> {
   const { db, job } = work;
   const { source } = job;
   const sql = db.temporary('stage');
@@ -77,8 +80,10 @@ export async function stageRows(work: Work, precedent?: Precedent, fill?: Source
     createStage(sql, columnsOfStage(request)),
     ...STAGING_SETTINGS,
   ]);
-  const filled = await (fill ?? source.fill.bind(source))(request);
-  const stage = await stageOf(work, sql, filled, precedent);
+  const fillStage: Fill = fill ?? source.fill.bind(source);
+  const filled = await fillStage(request);
+  const stage = await stageOf(work, filled.inTable ?? sql, filled, precedent);
+  if (filled.inTable) stage.inBounds = true;
   if (await readsTarget(work, filled)) stage.readTargetAt = (snapshot!.rows[0] as { xmin: string }).xmin;
   return stage;
 }

@@ -3,11 +3,10 @@ import { COMPARED } from '../../ledger/order';
 import { NO_CHANGE, type Change, type Receipt } from '../../ledger/receipts';
 import { readPrecedent, type Precedent } from '../../ledger/states';
 import { stageName } from '../../ledger/undo-data';
-import type { Source } from '../../sources/source';
 import { checkStage } from '../../stage/checks';
 import { parkStage, withParked, type Parked } from '../../stage/parking';
 import { readSharedInput, sharedFill } from '../../stage/shared-rows';
-import { stageRows, type Stage } from '../../stage/stage';
+import { stageRows, type Fill, type Stage } from '../../stage/stage';
 import { modeOf } from './modes';
 import { whileInputMoves } from './modes/live-rows';
 import { buildPartition, type Built } from './partitions/build';
@@ -43,7 +42,7 @@ export async function loadWindow(
       if (progress.next === 'swap') return await swapIn(load, progress.token, progress.stage, progress.built);
       if (progress.next === 'write') {
         const { token, stage, choice, parked } = progress;
-        return await withParked(load.db, parked, (unpark) =>
+        return await withParked(load.db, stage, parked, (unpark) =>
           inTransaction(load, () => unpark().then(() => publishInPlace(load, token, stage, choice))),
         );
       }
@@ -106,7 +105,7 @@ export async function claimAndStage(load: Load): Promise<{ token: string; stage:
 interface Claimed {
   token: string;
   precedent: Precedent | undefined;
-  fill: Source['fill'] | undefined;
+  fill: Fill | undefined;
 }
 
 async function claim(load: Load): Promise<Claimed | Progress> {

@@ -126,6 +126,15 @@ test('one file is cut into windows, and its table is gone when the run ends', as
   expect(await stages()).toEqual([]);
 });
 
+test('a few windows each get their own rows of one file, which a key may still thin out', async () => {
+  landing.put({ 'all.csv': csv('2025-01-03,3', '2024-12-31,0', '2025-01-01,1', '2025-01-03,3') });
+  await t.load(pipeline('all.csv'), JAN_1_TO_3);
+  expect(await t.dump('dst')).toEqual(['(2025-01-01,1)', '(2025-01-03,3)', '(2025-01-03,3)']);
+  await t.load(pipeline('all.csv', {}, { target: { table: 'dst', key: '*' } }), JAN_1_TO_3);
+  expect(await t.dump('dst')).toEqual(['(2025-01-01,1)', '(2025-01-03,3)']);
+  expect(await stages()).toEqual([]);
+});
+
 test('a row without a window does not vanish from a file that is cut into windows', async () => {
   landing.put({ 'all.csv': csv('2025-01-01,1', ',2') });
   for (const range of [JAN_1, JAN_1_TO_3])
@@ -146,9 +155,9 @@ describe('the rows that a run has read once', () => {
 
   test('serve its later windows', async () => {
     const finish = await held('all.csv');
-    await t.sql(`update ${(await stages()).sort()[0]} set amount = 10`);
+    await t.sql(`update ${(await stages()).sort()[1]} set amount = 10`);
     await finish();
-    expect(await total()).toBe(21);
+    expect(await total()).toBe(12);
   });
 
   test('are read again after a crash has emptied their tables', async () => {
