@@ -87,7 +87,12 @@ export default async function csv(bench) {
     });
     for (const [name, { seconds }] of Object.entries(ours)) {
       const ratio = seconds / floor.seconds;
-      bench.report(`${name}, ${title}: ${ratio.toFixed(2)}× the time of \\copy`, 'at most 2×', ratio <= 2);
+      const limit = name === 'one file' ? 1.5 : 2;
+      bench.report(
+        `${name}, ${title}: ${ratio.toFixed(2)}× the time of \\copy`,
+        `at most ${limit}×`,
+        ratio <= limit,
+      );
     }
   }
   await worker.stop();

@@ -3,8 +3,8 @@ import { openOrders } from './orders.mjs';
 export default async function partitioned(bench) {
   const orders = await openOrders(bench, { partitioned: true });
   for (const [what, step, outcome, minSpeed, maxWal] of [
-    ['all changed', 1, 'written', 2, 40],
-    ['nothing changed', 0, 'unchanged', 3, 2],
+    ['all changed', 1, 'written', 3, 40],
+    ['nothing changed', 0, 'unchanged', 10, 2],
   ]) {
     const { speed, wal } = await orders.compare(step, outcome);
     bench.report(`${what}: ${speed.toFixed(2)}× the speed`, `${minSpeed}×`, speed >= minSpeed);

@@ -5,8 +5,8 @@ export default async function plain(bench) {
   const { speed, wal } = await orders.compare(100, 'written');
   bench.report(
     `1% changed: ${speed.toFixed(2)}× the speed, with ${wal.toFixed(1)}% of the WAL`,
-    '2×',
-    speed >= 2,
+    '3×',
+    speed >= 3,
   );
   await orders.stop();
 }
