@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { dateOf, IDS_PER_DAY, IN_WAREHOUSE, rowsOf, TABLES } from './model.mjs';
+import { dateOf, IDS_PER_DAY, IN_WAREHOUSE, rowsOf, SHARDS, TABLES } from './model.mjs';
 
 const warehouse = IN_WAREHOUSE ? 'second' : undefined;
 const table = (name) => TABLES.find((candidate) => candidate.name === name);
 
 /** Pauses after it has read, so that a load with older rows is often overtaken by one with newer. */
-function query(name, more = '') {
+function query(name, more = '', pause = 'pause') {
   const { shape, size } = table(name) ?? {};
   const series = {
     shifting: `1 + s.version % 3, ${size} + s.version % 5`,
@@ -15,7 +15,7 @@ function query(name, more = '') {
     log: `1, ${size} + s.version`,
   }[shape];
   return {
-    sql: `with s as materialized (select day, version, pg_sleep(pause) from source where day >= :start and day < :end)
+    sql: `with s as materialized (select day, version, pg_sleep(${pause}) from source where day >= :start and day < :end)
       select day, id, version, (id * 31 + version * 17) % 1000 as amount ${more} from (
         select day, (day - date '${dateOf(0)}') * ${IDS_PER_DAY} + i as id,
           ${shape === 'log' ? `greatest(i - ${size}, 1)` : 's.version'} as version
@@ -64,6 +64,18 @@ export default {
       {
         source: { sql: 'select * from rewritten where day >= :start and day < :end', warehouse },
         after: 'rewritten',
+      },
+    ),
+    pipeline(
+      'grouped',
+      {},
+      {
+        window: {
+          column: 'day',
+          every: 'day',
+          by: { column: 'shard', keys: Array.from({ length: SHARDS }, (_, index) => index + 1) },
+        },
+        source: query('grouped', ', :key as shard', 'pause / 100'),
       },
     ),
     pipeline('restated', { loadIdColumn: 'load_id' }),

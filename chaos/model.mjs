@@ -4,11 +4,12 @@
 // number, so a reader can tell from the rows alone whether they are one whole version.
 
 export const DAYS = 6;
+export const SHARDS = 20;
 export const IDS_PER_DAY = 1_000_000;
 
 /** Whether the tables are in a second PostgreSQL that stands for a warehouse. Workers are told by the variable. */
 export const IN_WAREHOUSE = process.argv.includes('--warehouse') || Boolean(process.env.CHAOS_WAREHOUSE);
-const POSTGRES_ONLY = ['swapped', 'automatic', 'shared', 'restated', 'followed', 'exchanged'];
+const POSTGRES_ONLY = ['swapped', 'automatic', 'shared', 'restated', 'followed', 'exchanged', 'grouped'];
 
 /** `shape` says how a window's rows change from one version to the next. */
 export const TABLES = [
@@ -24,6 +25,8 @@ export const TABLES = [
   // Its view hides the rows that an application keeps writing among ours.
   { name: 'shared', shape: 'growing', size: 40, days: DAYS, view: 'shared_loaded' },
   { name: 'derived', shape: 'shifting', size: 40, days: DAYS, upstream: 'rewritten' },
+  // A day is many quick windows, one for each shard, so that they commit in groups.
+  { name: 'grouped', shape: 'shifting', size: 40, days: DAYS, view: 'grouped_worst' },
   // Every run of these is atomic. The first takes its reader along, and the last swaps.
   { name: 'restated', shape: 'shifting', size: 40, days: DAYS, atomic: true },
   { name: 'followed', shape: 'shifting', size: 40, days: DAYS, upstream: 'restated' },
@@ -63,6 +66,17 @@ export const SCHEMA = `
   create table followed (like rewritten);
   create table exchanged (like restated) partition by range (day);
   create index on exchanged (id);
+  create table grouped (like rewritten, shard int not null);
+  create index on grouped (day, shard);
+  insert into grouped select date '${dateOf(0)}' + d, id, 1, (id * 31 + 17) % 1000, shard
+    from generate_series(0, ${DAYS - 1}) d, generate_series(d * ${IDS_PER_DAY} + 2, d * ${IDS_PER_DAY} + 41) id, generate_series(1, ${SHARDS}) shard;
+  -- Each shard has the day's rows. This shows one that is not whole, or else the oldest, and nothing if one is missing.
+  create view grouped_worst as select * from grouped where (day, shard) in (
+    select distinct on (day) day, shard from (
+      select day, shard, max(version) as version, count(*) over (partition by day) as shards,
+        min(version) = max(version) and count(*) = count(distinct id) and count(*) = 40 + max(version) % 5 - max(version) % 3 as whole
+      from grouped group by day, shard) windows
+    where shards = ${SHARDS} order by day, whole, version, shard);
   create extension citext;
   create table shared (like rewritten, email citext unique, boss citext references shared (email), updated_at timestamptz,
     serial_no int generated always as identity, twice int generated always as (amount * 2) stored);

@@ -1,7 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
-const TAG = /backfill (\d+)\/(\d+\/\d+)\/\d+;/;
+const TAG = /backfill (\d+)\/(\d+\/(?:\d+|cutover))\/\d+;/;
+const LEDGER = '_backfill.';
 const COMMIT = /(Q.{4}|;\s*)commit\0/s;
 /** ReadyForQuery, outside a transaction. */
 const IDLE = Buffer.from('Z\0\0\0\x05I', 'latin1');
@@ -14,6 +15,7 @@ export class DatabaseProxy extends EventEmitter {
   #links = new Set();
   #server;
   #trap;
+  #holding = LEDGER;
 
   static async start(databaseUrl) {
     const proxy = new DatabaseProxy();
@@ -33,13 +35,15 @@ export class DatabaseProxy extends EventEmitter {
   }
 
   /**
-   * Holds back the next COMMIT of a window (`before`), or the server's answer to it (`after`).
+   * Holds back the next COMMIT of a window (`before`), or the server's answer to it (`after`). With `holding`, only
+   * of a transaction in which that text was sent.
    * Resolves with `cut()` and `release()`, one of which must be called; or with nothing, once `signal` aborts.
    */
-  atCommit(side, signal = undefined) {
+  atCommit(side, signal = undefined, holding = LEDGER) {
     return new Promise((resolve) => {
       const trap = { side, resolve, signal };
       this.#trap = trap;
+      this.#holding = holding;
       signal?.addEventListener('abort', () => resolve(undefined));
     });
   }
@@ -61,12 +65,12 @@ export class DatabaseProxy extends EventEmitter {
       const [, run, window] = TAG.exec(text) ?? [];
       if (run && text.includes('begin')) {
         link.load = { run: Number(run), window: `${run}/${window}`, port: server.localPort };
-        link.usesLedger = false;
+        link.matches = false;
         this.emit('begin', link.load);
       }
       // The transaction that only reads the catalog is not worth a fault.
-      link.usesLedger ||= text.includes('_backfill.');
-      const trap = link.load && link.usesLedger && COMMIT.test(text) ? this.#trap : undefined;
+      link.matches ||= text.includes(this.#holding);
+      const trap = link.load && link.matches && COMMIT.test(text) ? this.#trap : undefined;
       if (trap) this.#trap = undefined;
       if (trap?.side === 'before') return spring(trap, () => server.write(chunk));
       link.trap ??= trap;

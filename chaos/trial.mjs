@@ -20,6 +20,7 @@ export class Trial {
   #hits = {};
   #nodeAborts = 0;
   #cutOver = 0;
+  #grouped = 0;
   #faulting = new AbortController();
 
   constructor(cluster, { seed, faults, control }) {
@@ -88,6 +89,7 @@ export class Trial {
         steps.flatMap(({ strategies }) => strategies.map(({ strategy, windows }) => [strategy, windows])),
       ),
       cutovers: this.#cutOver,
+      grouped: this.#grouped,
       reads: this.oracle.reads,
       applicationWrites: this.application.writes,
       restarts: this.recoveries.summary(),
@@ -109,6 +111,10 @@ export class Trial {
     await oracle.compareRows();
     await findLeftovers(cluster, damage);
     this.#cutOver = await this.cutovers.check();
+    // The windows of a group share their claim.
+    [{ windows: this.#grouped }] = await cluster.sql(
+      'select count(*)::int as windows from (select count(*) over (partition by token) as peers from _backfill.receipts where token is not null) r where peers > 1',
+    );
     await compareReceipts(cluster, traffic.summaries, damage);
 
     await cluster.sql('update source set pause = 0');

@@ -55,3 +55,12 @@ test('salesforce: a sync into DuckDB is killed half-way, and ends with one copy 
   ]);
   expect(stdout).toContain('6 windows (6 unchanged)');
 });
+
+test('restate: five months and their quarters change at approval, and the frozen one does not', async () => {
+  const { status, stdout } = await demo('restate');
+  expect([status, stdout.match(/\d+\.00 and the quarters to \d+/g)]).toEqual([
+    0,
+    ['534700.00 and the quarters to 534700', '534700.00 and the quarters to 534700', 'X'],
+  ]);
+  expect(stdout).toContain('5 written, 1 skipped');
+});

@@ -104,3 +104,57 @@ test.each([
     expect(await receiptsOf(summary)).toEqual([{ outcome }]);
   },
 );
+
+test('an atomic run ends all-new, once, with its worker killed in staging, in the review, and on both sides of the COMMIT', async () => {
+  await t.sql(
+    `insert into dst select date '2025-01-01' + d, 1 from generate_series(0, 2) d; insert into src select day, 2 from dst`,
+  );
+  cli.config({
+    name: 'copy',
+    window: { column: 'day', every: 'day' },
+    source: { sql: 'select * from src where day = :start' },
+    target: { table: 'dst' },
+    retry: { initialInterval: '20 ms' },
+  });
+  const sum = () => t.value('select sum(v)::int from dst');
+  const hire = () => cli.worker({ DATABASE_URL: proxy.url });
+  const kill = async ({ child, done }, commit = undefined) => {
+    const held = await commit;
+    child.kill('SIGKILL');
+    await done;
+    held?.cut();
+  };
+
+  let worker = await hire();
+  const staging = proxy.atCommit('before', undefined, 'insert into _backfill.waiting');
+  const run = await new BackfillClient(temporal, { taskQueue: cli.env.BACKFILL_TASK_QUEUE }).start({
+    pipeline: 'copy',
+    from: '2025-01-01',
+    to: '2025-01-03',
+    review: true,
+    concurrency: 1,
+  });
+  await kill(worker, staging);
+  worker = await hire();
+  await giveUpOnAttempt(run);
+  await until(async () => (await run.progress().catch(() => undefined))?.status === 'awaiting_approval');
+  await kill(worker);
+  await temporal.workflow.getHandle(run.runId).signal('approve');
+
+  for (const [side, atDeath] of [
+    ['before', 3],
+    ['after', 6],
+  ]) {
+    const commit = proxy.atCommit(side, undefined, 'set cut_over');
+    await kill(await hire(), commit);
+    expect(await sum()).toBe(atDeath);
+    await giveUpOnAttempt(run);
+  }
+  await cli.worker();
+  const summary = await run.result();
+  expect([summary.status, await sum(), await receiptsOf(summary)]).toEqual([
+    'completed',
+    6,
+    Array(3).fill({ outcome: 'written' }),
+  ]);
+});
