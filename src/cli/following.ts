@@ -1,4 +1,6 @@
 import type { Pipeline } from '../config/schema';
+import { messageOf } from '../errors';
+import { readDiff } from '../inspect/diff/diff';
 import { readDetails } from '../inspect/history';
 import { findRun } from '../ledger/runs';
 import type { Database } from '../postgres/database';
@@ -6,10 +8,11 @@ import type { RunAllInput, RunInput, RunSummary } from '../protocol';
 import { rerunsOf } from '../run/rerun';
 import { flagsOf } from '../shell';
 import type { BackfillRun } from '../temporal/client';
-import { count } from '../text';
+import { count, figure } from '../text';
+import { describeDiff } from './commands/diff';
 import { cancelRun } from './commands/steer';
 import type { Session } from './session';
-import { EXIT, FAILURES_SHOWN, formatDuration } from './terminal/output';
+import { describeWarnings, EXIT, FAILURES_SHOWN, formatDuration } from './terminal/output';
 import { ProgressView } from './terminal/progress';
 import { describeRun, exitStatusOf } from './terminal/run-report';
 
@@ -99,8 +102,19 @@ async function presentReview(
   database: Database | undefined,
 ): Promise<number> {
   const { output, suggest } = session;
-  const { runId, review } = summary;
-  output.result(summary, [
+  const { runId, loadId, review } = summary;
+  const project = await session.project();
+  // The run waits whether or not its diff can be read from here.
+  const diff = await database
+    ?.use((db) => readDiff(db, project, loadId))
+    .catch((error: unknown) => void output.note(`warning: no diff: ${messageOf(error)}`));
+  output.result({ ...summary, diff }, [
+    ...(diff
+      ? describeDiff(diff)
+      : [
+          `${count(review!.added, 'row')} will be added, ${figure(review!.changed)} changed and ${figure(review!.removed)} removed.`,
+        ]),
+    ...describeWarnings(summary.warnings),
     `Run ${runId} awaits approval until ${review!.expiresAt}. Nothing has been published.`,
     `  ${suggest(['diff', runId, '--html', 'diff.html'])}`,
     `  ${suggest(['approve', runId])}`,

@@ -1,17 +1,20 @@
-import { findRun } from '../ledger/runs';
-import { openReview } from '../ledger/stages';
-import type { Attempt, RunContext } from '../plan/plan';
+import { openReview } from '../ledger/cutover';
+import { requireStep, type Attempt, type RunContext } from '../plan/plan';
+import { findLogic, pipelineChanged } from '../plan/step';
 import type { Review, RunRef } from '../protocol';
+import { countChanges } from './diff/diff';
 
 /** Starts a staged run's wait for approval, and says what it will change. */
 export function awaitApproval(
-  { database }: RunContext,
+  { database, project }: RunContext,
   { loadId }: RunRef,
   attempt: Attempt,
 ): Promise<{ review: Review; leftMs: number }> {
   return database.use(async (db) => {
-    const run = (await findRun(db, loadId))!;
-    const { until, leftMs } = await openReview(db, run.run);
-    return { review: { added: 0, changed: 0, removed: 0, expiresAt: new Date(until).toISOString() }, leftMs };
+    const step = await requireStep(db, { loadId, step: 0 });
+    if (!findLogic(project, step)) throw pipelineChanged(true);
+    const counts = await countChanges(db, project, step);
+    const { until, leftMs } = await openReview(db, step.run);
+    return { review: { ...counts, expiresAt: new Date(until).toISOString() }, leftMs };
   }, attempt.signal);
 }

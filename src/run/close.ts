@@ -1,6 +1,7 @@
 import { findPipeline } from '../config/project';
 import type { Project } from '../config/schema';
 import { BackfillError, messageOf } from '../errors';
+import { readCutoverState } from '../ledger/cutover';
 import { hasLedger, migrate } from '../ledger/migrate';
 import { markNotified, readUnnotified, readWrittenWindows } from '../ledger/notifications';
 import { prune, tidyRun } from '../ledger/prune';
@@ -13,7 +14,6 @@ import {
   recordOutcome,
   runClosed,
 } from '../ledger/runs';
-import { readCutoverState } from '../ledger/stages';
 import { givenUp, summariseRun } from '../ledger/summary';
 import type { RunContext } from '../plan/plan';
 import type { Connection } from '../postgres/connection';

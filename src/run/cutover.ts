@@ -2,19 +2,19 @@ import { timeZoneOf } from '../config/project';
 import { parseRunInput } from '../config/run-input';
 import type { Project } from '../config/schema';
 import { BackfillError } from '../errors';
+import { beginCutover, readCutoverState, recordCutover, type CutoverState } from '../ledger/cutover';
 import { recordFailure } from '../ledger/receipts';
 import { findRun, type Run } from '../ledger/runs';
-import { beginCutover, readCutoverState, recordCutover, type CutoverState } from '../ledger/stages';
 import type { Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts } from '../ledger/tags';
 import { recordUnplanned } from '../ledger/unplanned';
 import { pipelinesOf } from '../plan/graph';
 import { requireStep, writeStep, type Attempt, type RunContext } from '../plan/plan';
+import { findLogic, pipelineChanged, resolveStep } from '../plan/step';
 import type { Connection } from '../postgres/connection';
 import { transaction } from '../postgres/transaction';
 import type { CutoverOutcome, RunRef } from '../protocol';
 import { WindowsFailed, type Cutover, type CutoverAttempt } from '../targets/cutover';
-import { findLogic, pipelineChanged, resolveStep } from './step';
 
 /** Publishes all that an atomic run has staged, and its downstream windows, in one transaction. It is safe to repeat. */
 export function cutOver(

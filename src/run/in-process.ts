@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { openReview } from '../ledger/cutover';
 import { findRun, runClosed } from '../ledger/runs';
-import { openReview } from '../ledger/stages';
 import { findStep } from '../ledger/steps';
 import { givenUp, readFailures, summariseRun, type RecordedFailure } from '../ledger/summary';
 import { planDownstream, planRun, type Attempt, type RunContext } from '../plan/plan';

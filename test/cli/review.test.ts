@@ -26,7 +26,8 @@ test('run --review leaves with its worker, and approve and cancel host one again
     expect.stringContaining(`backfill approve ${t.name}-first`),
   ]);
   const { json } = await cli.run(`${REVIEW} --json`);
-  expect(json).toMatchObject({ status: 'awaiting_approval', staged: 3 });
+  expect(json).toMatchObject({ status: 'awaiting_approval', staged: 3, review: { added: 3, removed: 3 } });
+  expect(json.diff.totals).toEqual({ n: { before: '3', after: '6' } });
   expect(
     await t.value(
       `select count(*)::int from pg_stat_activity where datname = current_database() and application_name like 'backfill%'`,
@@ -63,7 +64,10 @@ test('a signal that comes before the run waits is ignored, and approve exits as 
   await awaiting(run);
   await sleep(200);
   const { currentDetails } = await handle.query<any>('__temporal_workflow_metadata');
-  expect([currentDetails, await sum()]).toEqual([expect.stringMatching(/awaiting_approval[^]*3 staged/), 3]);
+  expect([currentDetails, await sum()]).toEqual([
+    expect.stringMatching(/awaiting_approval[^]*add 3 rows[^]*3 staged/),
+    3,
+  ]);
 
   await t.sql(`update dst set n = 0 where day = '2025-01-03'`);
   cli.config(copyDaily());

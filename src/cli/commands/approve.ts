@@ -1,5 +1,5 @@
 import { badConfig } from '../../errors';
-import { findLogic } from '../../run/step';
+import { findLogic } from '../../plan/step';
 import { isLive, requireWorkflow } from '../../temporal/lookup';
 import { configuredTemporal } from '../../temporal/settings';
 import { interruption, perform, type Register } from '../command';

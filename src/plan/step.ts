@@ -2,10 +2,10 @@ import { hasLogic } from '../config/fingerprint';
 import type { Pipeline, Project } from '../config/schema';
 import { BackfillError, schemaMismatch } from '../errors';
 import type { Step } from '../ledger/steps';
-import { upstreamsOf } from '../plan/upstream';
 import type { Connection } from '../postgres/connection';
 import { openTarget } from '../targets';
 import type { ResolvedTarget } from '../targets/target';
+import { upstreamsOf } from './upstream';
 
 // What a worker must find as it was planned, before it loads any window of a step.
 
