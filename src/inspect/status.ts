@@ -5,10 +5,11 @@ import { BackfillError } from '../errors';
 import { hasLedger } from '../ledger/migrate';
 import type { ValidRun } from '../plan/plan';
 import { statesOf, type WindowState } from '../plan/states';
-import { askedEnds, keysOf, knownSpan, survey, windowsIn } from '../plan/survey';
+import { askedEnds, keysOf, knownSpan, survey, windowPages, type Survey } from '../plan/survey';
 import type { Connection } from '../postgres/connection';
 import { transaction } from '../postgres/transaction';
 import { openTarget } from '../targets';
+import { MAX_WINDOWS, type Span } from '../windows/window';
 import { readOpenRuns, type OpenRun } from './history';
 
 /** From the best to the worst. A window that is not frozen is in the worst state that applies to it. */
@@ -29,7 +30,12 @@ export interface PipelineStatus {
   /** `frozen` is there only if the table has such a rule. */
   counts: Record<Exclude<State, 'frozen'> | 'total', number> & { frozen?: number };
   openRuns: OpenRun[];
+  /** All of them, unless there are over 1,000,000: then the first 10,000 that are neither done nor frozen. */
   windows: WindowStatus[];
+  /** Only in that case: how many `windows` leaves out. */
+  omitted?: number;
+  /** With it, where windows have keys: the worst state of each period. */
+  periods?: WindowStatus[];
 }
 
 export interface Statuses {
@@ -72,31 +78,59 @@ export async function readStatus(
     const known = knownSpan(found) ?? found.ends;
     const { lo = known.lo, hi = known.hi } = await askedEnds(found, range);
     const span = lo === undefined || hi === undefined ? null : { lo, hi };
-    const all = windowsIn(found, span, await keysOf(found, range.keys));
-    const states = await statesOf(found, all);
-    const counts: PipelineStatus['counts'] = {
-      total: all.length,
-      done: 0,
-      partial: 0,
-      stale: 0,
-      missing: 0,
-      failed: 0,
-      ...(found.frozen.pipelines.length > 0 && { frozen: 0 }),
-    };
-    const windows = all.map(({ label, key }, index): WindowStatus => {
-      const status = stateOf(states[index]!);
-      counts[status.state] = (counts[status.state] ?? 0) + 1;
-      return { window: label, key, ...status };
-    });
+    const { counts, ...listing } = await listWindows(found, span, await keysOf(found, range.keys));
     const openRuns = ledger ? await readOpenRuns(db, pipeline.name) : [];
     return {
       pipeline: pipeline.name,
       table: placed.table?.name ?? pipeline.target.table,
       counts,
       openRuns,
-      windows,
+      ...listing,
     };
   });
+}
+
+const ABRIDGED_TO = 10_000;
+
+async function listWindows(
+  found: Survey,
+  span: Span | null,
+  keys: string[] | null,
+): Promise<Pick<PipelineStatus, 'counts' | 'windows' | 'omitted' | 'periods'>> {
+  const counts: PipelineStatus['counts'] = { total: 0, done: 0, partial: 0, stale: 0, missing: 0, failed: 0 };
+  if (found.frozen.pipelines.length > 0) counts.frozen = 0;
+  const [all, behind]: [WindowStatus[], WindowStatus[]] = [[], []];
+  const periods = new Map<string, State>();
+  for (const windows of windowPages(found, span, keys)) {
+    const states = await statesOf(found, windows);
+    counts.total += windows.length;
+    if (counts.total > MAX_WINDOWS) all.length = 0;
+    for (const [index, { label, key }] of windows.entries()) {
+      const status = { window: label, key, ...stateOf(states[index]!) };
+      counts[status.state] = (counts[status.state] ?? 0) + 1;
+      if (counts.total <= MAX_WINDOWS) all.push(status);
+      if (isBehind(status.state) && behind.length < ABRIDGED_TO) behind.push(status);
+      if (key === null) continue;
+      const period = label.slice(key.length + 1);
+      periods.set(period, worse(periods.get(period) ?? status.state, status.state));
+    }
+  }
+  if (counts.total <= MAX_WINDOWS) return { counts, windows: all };
+  return {
+    counts,
+    windows: behind,
+    omitted: counts.total - behind.length,
+    periods: [...periods].map(([window, state]) => ({ window, key: null, state })),
+  };
+}
+
+/** Whether a run would have something to do for it. */
+export function isBehind(state: State): boolean {
+  return state !== 'done' && state !== 'frozen';
+}
+
+export function worse(a: State, b: State): State {
+  return STATES.indexOf(a) > STATES.indexOf(b) ? a : b;
 }
 
 function stateOf(state: WindowState): Pick<WindowStatus, 'state' | 'reason'> {

@@ -1,6 +1,5 @@
 import type { Connection } from '../postgres/connection';
 import type { Grid, Span, Window } from '../windows/window';
-import type { Receipt } from './receipts';
 import { toWindow, type WindowRow } from './steps';
 
 /** A pipeline in one table. The ledger keeps window states under both. */
@@ -40,22 +39,22 @@ export async function readStates(
   });
 }
 
-/** The windows that the pipeline has loaded at some time. */
-export async function readLoadedWindows(db: Connection, { root, pipeline }: Owner): Promise<Window[]> {
-  const rows = await db.rows<WindowRow>(
-    'select label, key, lo, hi from _backfill.windows where root = $1::oid and pipeline = $2 and token is not null',
-    [root, pipeline],
-  );
-  return rows.map(toWindow);
+/** The windows that a pipeline has tried, taken together. */
+export interface Tried {
+  /** The smallest that holds them all. */
+  span: Span | null;
+  windows: number;
+  /** The earliest claim among their last loads; null if none has loaded. */
+  token: number | null;
 }
 
-/** The smallest span that holds every window that the pipeline has tried. */
-export async function readTriedSpan(db: Connection, { root, pipeline }: Owner): Promise<Span | null> {
-  const { lo, hi } = await db.row<{ lo: string | null; hi: string }>(
-    'select min(lo) as lo, max(hi) as hi from _backfill.windows where root = $1::oid and pipeline = $2',
+export async function readTried(db: Connection, { root, pipeline }: Owner): Promise<Tried> {
+  const { lo, hi, ...rest } = await db.row<{ lo: string | null; hi: string } & Omit<Tried, 'span'>>(
+    `select min(lo) as lo, max(hi) as hi, count(*)::float8 as windows, min(token)::float8 as token
+     from _backfill.windows where root = $1::oid and pipeline = $2`,
     [root, pipeline],
   );
-  return lo === null ? null : { lo: BigInt(lo), hi: BigInt(hi) };
+  return { ...rest, span: lo === null ? null : { lo: BigInt(lo), hi: BigInt(hi) } };
 }
 
 export interface Precedent {
@@ -109,34 +108,9 @@ export async function readLoadedRows(
   return new Map(rows.map(({ label, rows }) => [label, rows]));
 }
 
-/** A stretch of a table that a run, a repair or an undo has dealt with. */
-export interface Touch extends Window {
+/** A part of a table that a run, a repair or an undo has dealt with. */
+export interface Touch extends Pick<Window, 'key' | 'span'> {
   grid: Grid;
-  /** The token at which it was published; 0 for a failure. */
+  /** The token at which it was published; 0 where nothing was. */
   published: number;
-}
-
-/** The last change to each stretch of a table since `token`. */
-export function readWritesSince(db: Connection, root: number, token: number): Promise<Touch[]> {
-  return readTouches(db, `r.root = $1::oid and published > $2 and outcome = 'written'`, [root, token]);
-}
-
-export function readRunTouches(
-  db: Connection,
-  run: number,
-  pipeline: string,
-  outcomes: Receipt['outcome'][],
-): Promise<Touch[]> {
-  return readTouches(db, 'run = $1 and pipeline = $2 and outcome = any ($3)', [run, pipeline, outcomes]);
-}
-
-async function readTouches(db: Connection, condition: string, values: unknown[]): Promise<Touch[]> {
-  const rows = await db.rows<WindowRow & Pick<Touch, 'grid' | 'published'>>(
-    `select r.label, part.key, part.lo, part.hi, grid, coalesce(max(published), 0)::float8 as published
-     from _backfill.receipts r join _backfill.steps s using (run, step),
-       lateral (select r.key, r.lo, r.hi union all select null, moved_lo, moved_hi where moved_lo is not null) part
-     where ${condition} group by 1, 2, 3, 4, 5`,
-    values,
-  );
-  return rows.map((row) => ({ ...toWindow(row), grid: row.grid, published: row.published }));
 }

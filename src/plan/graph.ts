@@ -1,7 +1,7 @@
 import { downstreamOf, findPipeline, inDependencyOrder, upstreamNames } from '../config/project';
 import type { RunRequest } from '../config/run-input';
 import type { Pipeline, Project } from '../config/schema';
-import type { Window } from '../windows/window';
+import { limitWindows, type Window } from '../windows/window';
 import { askedRange, selectReaders } from './readers';
 import { isCatchUp, selectPages } from './select';
 import { knownSpan, type Survey } from './survey';
@@ -48,6 +48,7 @@ export async function* selectStep(
       for (const window of page) chosen.set(window.label, window);
   const range = isAsked ? (isCatchUp(request) ? 'everywhere' : undefined) : await askedRange(survey, request);
   for (const window of await selectReaders(survey, run, range)) chosen.set(window.label, window);
+  limitWindows(chosen.size);
   const windows = [...chosen.values()].sort((a, b) => (a.span && b.span ? Number(a.span.lo - b.span.lo) : 0));
   yield request.newestFirst ? windows.reverse() : windows;
 }

@@ -1,16 +1,22 @@
 import { findPipeline, timeZoneOf } from '../config/project';
 import type { RunRequest } from '../config/run-input';
-import { readLoadedWindows, readRunTouches, type Touch } from '../ledger/states';
+import type { Receipt } from '../ledger/receipts';
+import type { Touch } from '../ledger/states';
+import { readLoaded, readRunTouches, type Stretches } from '../ledger/touches';
 import type { Connection } from '../postgres/connection';
 import { openTarget } from '../targets';
-import { hull, widen, type Span, type Window } from '../windows/window';
+import { hull, limitWindows, widen, type Span, type Window } from '../windows/window';
 import { isCatchUp, isPartial } from './select';
 import { statesOf } from './states';
-import { endOfTime, keysOf, knownSpan, requestedEnds, windowsIn, type Survey } from './survey';
-import { readersOf, spanFor, type Upstream } from './upstream';
+import { endOfTime, keysOf, knownSpan, requestedEnds, windowPages, type Survey } from './survey';
+import { Touches } from './touches';
+import { spanFor, type Upstream } from './upstream';
 
 /** The part of a run's first pipeline that was asked for, or `everywhere` if the run named no range or keys. */
-export type AskedRange = { upstream: Upstream; touches: Touch[] } | 'everywhere';
+export type AskedRange = { upstream: Upstream; touches: Stretches } | 'everywhere';
+
+/** What a run did to one upstream pipeline, and what that has loaded at all. */
+type Input = { upstream: Upstream } & Record<'changed' | 'dealtWith' | 'loaded', Touches>;
 
 /**
  * The windows that read one which this run changed or failed at. Those that read any other are included
@@ -18,40 +24,65 @@ export type AskedRange = { upstream: Upstream; touches: Touch[] } | 'everywhere'
  */
 export async function selectReaders(survey: Survey, run: number, range?: AskedRange): Promise<Window[]> {
   const { db, layout } = survey;
-  const sources: { upstream: Upstream; changed: Touch[]; dealtWith: Touch[]; loaded: Touch[] }[] = [];
+  const inputs: Input[] = [];
   for (const upstream of survey.upstreams) {
     if (!upstream.pipeline) continue;
-    const changed = await readRunTouches(db, run, upstream.pipeline.name, ['written', 'failed']);
-    const others = await readRunTouches(db, run, upstream.pipeline.name, ['unchanged', 'skipped']);
-    sources.push({
+    const { name } = upstream.pipeline;
+    const touched = async (...outcomes: Receipt['outcome'][]): Promise<Touches> =>
+      new Touches(layout, upstream, await readRunTouches(db, run, name, outcomes));
+    inputs.push({
       upstream,
-      changed,
-      dealtWith: [...changed, ...others],
-      loaded: range ? await loadedOf(db, upstream) : [],
+      changed: await touched('written', 'failed'),
+      dealtWith: await touched('written', 'failed', 'unchanged', 'skipped'),
+      loaded: new Touches(layout, upstream, range ? await loadedOf(db, upstream) : { all: [] }),
     });
   }
-  const reach = sources.flatMap(({ upstream, dealtWith, loaded }) => {
-    const asked = typeof range === 'object' ? reachOf(survey, range.upstream, range.touches) : undefined;
-    const readable = reachOf(survey, upstream, loaded);
-    return [reachOf(survey, upstream, dealtWith), asked === undefined ? readable : overlap(readable, asked)];
+  const reach = inputs.flatMap(({ upstream, dealtWith, loaded }) => {
+    const asked = typeof range === 'object' ? reachOf(survey, range.upstream, range.touches.all) : undefined;
+    const readable = reachOf(survey, upstream, loaded.stretches.all);
+    return [
+      reachOf(survey, upstream, dealtWith.stretches.all),
+      asked === undefined ? readable : overlap(readable, asked),
+    ];
   });
-  const windows = windowsIn(survey, hull(reach.filter((span) => span !== null)), await keysOf(survey));
+  const asked = typeof range === 'object' ? new Touches(layout, range.upstream, range.touches) : undefined;
+  const chosen: Window[] = [];
+  for (const windows of windowPages(
+    survey,
+    hull(reach.filter((span) => span !== null)),
+    await keysOf(survey),
+  )) {
+    const taken = await readersAmong(survey, windows, inputs, asked);
+    for (const window of windows) if (taken.has(window)) chosen.push(window);
+    limitWindows(chosen.length);
+  }
+  return chosen;
+}
+
+/** Each question goes to the ledger only for the windows that the one before has left open. */
+async function readersAmong(
+  survey: Survey,
+  windows: readonly Window[],
+  inputs: readonly Input[],
+  asked: Touches | undefined,
+): Promise<Set<Window>> {
   const states = await statesOf(survey, windows);
-  const isAsked =
-    typeof range === 'object' ? readersOf(layout, windows, range.upstream, range.touches) : () => true;
-  const readers = sources.map(({ upstream, changed, dealtWith, loaded }) => ({
-    changed: readersOf(layout, windows, upstream, changed),
-    dealtWith: readersOf(layout, windows, upstream, dealtWith),
-    loaded: readersOf(layout, windows, upstream, loaded),
-  }));
-  return windows.filter((window, index) => {
+  const behind = windows.filter((window, index) => {
     const { missing, failure, staleInput, partial } = states[index]!;
-    const isBehind = missing || failure !== null || staleInput || (partial && !isPartial(survey, window));
-    return readers.some(
-      ({ changed, dealtWith, loaded }) =>
-        changed(window) ?? (isBehind && (dealtWith(window) ?? (loaded(window) && isAsked(window)))),
-    );
+    return missing || failure !== null || staleInput || (partial && !isPartial(survey, window));
   });
+  const taken = new Set<Window>();
+  const reading = async (touches: Touches, among: readonly Window[]): Promise<Window[]> => {
+    const open = among.filter((window) => !taken.has(window));
+    return open.length > 0 ? open.filter(await touches.readByKeys(open)) : [];
+  };
+  for (const { changed, dealtWith, loaded } of inputs) {
+    for (const window of await reading(changed, windows)) taken.add(window);
+    for (const window of await reading(dealtWith, behind)) taken.add(window);
+    const readable = await reading(loaded, behind);
+    for (const window of asked ? await reading(asked, readable) : readable) taken.add(window);
+  }
+  return taken;
 }
 
 /** What a run with `downstream` asked of its first pipeline, as far as that is loaded. */
@@ -65,15 +96,14 @@ export async function askedRange(
   if (!table) return undefined;
   const upstream = { pipeline, table, grid: layout.grid, lookback: 0, timeZone: timeZoneOf(pipeline) };
   const { lo, hi } = requestedEnds(pipeline, layout, request);
-  const isAsked = ({ span, key }: Touch): boolean =>
-    (!span || (span.hi > (lo ?? span.lo) && span.lo < (hi ?? span.hi))) &&
-    (!request.keys || request.keys.includes(key!));
-  return { upstream, touches: (await loadedOf(db, upstream)).filter(isAsked) };
+  const isAsked = ({ span }: Touch): boolean =>
+    !span || (span.hi > (lo ?? span.lo) && span.lo < (hi ?? span.hi));
+  const loaded = await loadedOf(db, upstream, request.keys);
+  return { upstream, touches: { ...loaded, all: loaded.all.filter(isAsked) } };
 }
 
-async function loadedOf(db: Connection, { pipeline, table, grid }: Upstream): Promise<Touch[]> {
-  const windows = await readLoadedWindows(db, { root: table.root, pipeline: pipeline!.name });
-  return windows.map((window) => ({ ...window, grid: grid!, published: 0 }));
+function loadedOf(db: Connection, { pipeline, table, grid }: Upstream, keys?: string[]): Promise<Stretches> {
+  return readLoaded(db, { root: table.root, pipeline: pipeline!.name }, grid!, keys);
 }
 
 function overlap(a: Span | null, b: Span | null): Span | null {

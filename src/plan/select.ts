@@ -1,10 +1,9 @@
 import type { RunRequest } from '../config/run-input';
-import type { Touch } from '../ledger/states';
 import type { PlannedWindow } from '../ledger/steps';
 import type { WindowFilter } from '../protocol';
 import { openTarget } from '../targets';
 import { instantOf } from '../windows/bounds';
-import { limitWindows, pagesOf, type Span, type Window } from '../windows/window';
+import { limitWindows, type Span, type Window } from '../windows/window';
 import { loadStatesOf, statesOf, type WindowState } from './states';
 import {
   askedEnds,
@@ -13,10 +12,11 @@ import {
   frozenIn,
   keysOf,
   knownSpan,
-  windowsIn,
+  windowPages,
   type Survey,
 } from './survey';
-import { failuresOf, readersOf, type Upstream } from './upstream';
+import { Touches } from './touches';
+import { failuresOf, type Failure, type Upstream } from './upstream';
 
 const FILTERS: Record<WindowFilter, (state: WindowState) => boolean> = {
   missing: ({ missing }) => missing,
@@ -31,13 +31,9 @@ export function isCatchUp({ from, to }: Pick<RunRequest, 'from' | 'to'>): boolea
 
 type Request = Pick<RunRequest, 'from' | 'to' | 'keys' | 'only'> & { newestFirst?: boolean; all?: boolean };
 
-/** A worker holds about this many windows at a time, however long the run. */
-const PAGE = 500;
-
 /** The windows that a request asks for, a page at a time: what is wanted, minus what is recorded. */
 export async function* selectPages(survey: Survey, request: Request): AsyncGenerator<Window[]> {
-  const { layout, upstreams } = survey;
-  const { ruler } = layout;
+  const { ruler } = survey.layout;
   const { only, newestFirst = false } = request;
   const ends = await askedEnds(survey, request);
   const asked = request.all && !isCatchUp(request) ? withinOwnEnds(survey, ends) : ends;
@@ -47,30 +43,23 @@ export async function* selectPages(survey: Survey, request: Request): AsyncGener
   const known = only && isCatchUp(request) ? knownSpan(survey) : null;
   const span = ruler && (known ?? completeSpan(survey, asked));
   const wantsAll = !only && !(ruler && isCatchUp(request));
-  // Each page would go through all the upstream changes again.
-  const paged = span && layout.grid.axis !== 'rows' && (wantsAll || upstreams.length === 0);
-  const spans = paged ? pagesOf(ruler, span, keys?.length ?? 1, PAGE) : [span];
-  function* pages(reversed: boolean): Generator<Window[], void> {
-    let total = 0;
-    for (const part of reversed ? spans.toReversed() : spans) {
-      const windows = windowsIn(survey, part, keys);
-      // `pagesOf` could only estimate the number.
-      if (paged) limitWindows((total += windows.length));
-      yield reversed ? windows.reverse() : windows;
-    }
-  }
-  if (wantsAll) return yield* pages(newestFirst);
-
-  const again = only ? new Set() : await lookback(survey, pages(true), keys?.length ?? 1);
+  const pages = (reversed: boolean): Iterable<Window[]> =>
+    windowPages(survey, span, keys, { reversed, takesAll: wantsAll });
+  const again = only || wantsAll ? new Set() : await lookback(survey, pages(true), keys?.length ?? 1);
   const isWanted = (state: WindowState): boolean =>
     only
       ? only.some((filter) => FILTERS[filter](state))
       : state.missing || state.failure !== null || state.partial || state.staleInput;
+  let total = 0;
   for (const windows of pages(newestFirst)) {
-    const states = await statesOf(survey, windows);
-    yield windows.filter(
-      ({ label }, index) => isWanted(states[index]!) || (again.has(label) && !states[index]!.frozen),
-    );
+    const states = wantsAll ? null : await statesOf(survey, windows);
+    const taken = states
+      ? windows.filter(
+          ({ label }, index) => isWanted(states[index]!) || (again.has(label) && !states[index]!.frozen),
+        )
+      : windows;
+    limitWindows((total += taken.length));
+    yield taken;
   }
 }
 
@@ -113,12 +102,11 @@ export async function* annotate(
   pages: AsyncIterable<Window[]>,
 ): AsyncGenerator<PlannedWindow[]> {
   const { layout, upstreams, frozen } = survey;
-  const failures: Touch[][] = [];
-  for (const upstream of upstreams) failures.push(await blockersIn(survey, upstream));
+  const failures = [];
+  for (const upstream of upstreams)
+    failures.push(new Touches(layout, upstream, { all: await blockersIn(survey, upstream) }));
   for await (const windows of pages) {
-    const blockers = upstreams.map((upstream, index) =>
-      readersOf(layout, windows, upstream, failures[index]!),
-    );
+    const blockers = failures.map((each) => each.readBy(windows));
     yield windows.map((window) => ({
       ...window,
       partial: isPartial(survey, window),
@@ -130,7 +118,7 @@ export async function* annotate(
 }
 
 /** A failed window that is frozen will stay as it is, so there is nothing to wait for. */
-async function blockersIn(survey: Survey, upstream: Upstream): Promise<Touch[]> {
+async function blockersIn(survey: Survey, upstream: Upstream): Promise<Failure[]> {
   const failures = await failuresOf(survey.db, upstream);
   if (failures.length === 0) return [];
   const pipeline = upstream.pipeline!;

@@ -1,9 +1,10 @@
 import { hasLogic } from '../config/fingerprint';
-import { readStates, readWritesSince, type StoredState } from '../ledger/states';
+import { readStates, type StoredState } from '../ledger/states';
+import { readWritesSince } from '../ledger/touches';
 import { openSource } from '../sources';
 import type { Window } from '../windows/window';
 import type { Survey } from './survey';
-import { readersOf } from './upstream';
+import { Touches } from './touches';
 
 /** What the ledger alone says of a window. */
 export interface LoadState {
@@ -32,19 +33,15 @@ export async function loadStatesOf(survey: Survey, windows: readonly Window[]): 
 }
 
 export async function statesOf(survey: Survey, windows: readonly Window[]): Promise<WindowState[]> {
-  const { db, pipeline, layout, upstreams } = survey;
+  const { pipeline, layout } = survey;
   const states = await storedStatesOf(survey, windows);
 
   const source = openSource(pipeline);
-  const oldest = states.reduce(
-    (least, state) => Math.min(least, state?.token ?? least),
-    Number.MAX_SAFE_INTEGER,
-  );
+  const oldest = states.reduce((least, state) => Math.min(least, state?.token ?? least), Infinity);
   const readers = [];
-  for (const upstream of upstreams)
-    readers.push(
-      readersOf(layout, windows, upstream, await readWritesSince(db, upstream.table.root, oldest)),
-    );
+  for (const touches of oldest < Infinity ? await writesFor(survey) : [])
+    readers.push(await touches.readByKeys(windows, oldest));
+  const logic = new Map<string | null, boolean>();
   const found: WindowState[] = [];
   for (const [index, window] of windows.entries()) {
     const state = states[index];
@@ -53,7 +50,10 @@ export async function statesOf(survey: Survey, windows: readonly Window[]): Prom
       found.push({ ...loadStateOf(survey, window, state), staleInput: false, staleLogic: false });
       continue;
     }
-    const staleLogic = !hasLogic(pipeline, state.fingerprint);
+    const staleLogic = !(
+      logic.get(state.fingerprint) ??
+      logic.set(state.fingerprint, hasLogic(pipeline, state.fingerprint)).get(state.fingerprint)
+    );
     const staleInput =
       state.disturbed ||
       readers.some((read) => (read(window)?.published ?? 0) > token) ||
@@ -61,6 +61,22 @@ export async function statesOf(survey: Survey, windows: readonly Window[]): Prom
         (await source.signature(layout.grid, window, state.input)) !== state.input);
     found.push({ ...loadStateOf(survey, window, state), staleInput, staleLogic });
   }
+  return found;
+}
+
+/** Read once for all the pages of a survey. */
+const writes = new WeakMap<Survey, Touches[]>();
+
+/** What has changed in each upstream table since the oldest of the pipeline's loads. */
+async function writesFor(survey: Survey): Promise<Touches[]> {
+  const { db, layout, upstreams, tried } = survey;
+  if (writes.has(survey)) return writes.get(survey)!;
+  const found: Touches[] = [];
+  for (const upstream of upstreams)
+    found.push(
+      new Touches(layout, upstream, await readWritesSince(db, upstream.table.root, tried.token ?? 0)),
+    );
+  writes.set(survey, found);
   return found;
 }
 

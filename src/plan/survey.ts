@@ -2,7 +2,7 @@ import type { RunRequest } from '../config/run-input';
 import type { Pipeline, Project } from '../config/schema';
 import { badConfig, badInput, type BackfillError } from '../errors';
 import { hasLedger } from '../ledger/migrate';
-import { readTriedSpan, type Owner } from '../ledger/states';
+import { readTried, type Owner, type Tried } from '../ledger/states';
 import type { Connection } from '../postgres/connection';
 import { sqlState } from '../postgres/errors';
 import { queryValues } from '../sources/sql/pinned-query';
@@ -13,7 +13,7 @@ import type { Placement, TableRef } from '../targets/target';
 import { names, suggestion } from '../text';
 import { boundAt } from '../windows/bounds';
 import { ALL_ROWS } from '../windows/row-ruler';
-import { combine, hull, point, type Span, type Window } from '../windows/window';
+import { combine, hull, pagesOf, point, type Span, type Window } from '../windows/window';
 import { upstreamsOf, type Upstream } from './upstream';
 
 /** One pipeline of a project, at one moment. */
@@ -34,8 +34,7 @@ export interface Survey extends Placed {
   ends: Partial<Span>;
   /** Null where the table or the ledger is missing, so that no window has a state. */
   owner: Owner | null;
-  /** Holds every window that was ever tried. */
-  tried: Span | null;
+  tried: Tried;
   /** Empty where there is no ledger to tell of their changes. */
   upstreams: Upstream[];
   frozen: Frozen;
@@ -50,7 +49,7 @@ export async function survey(inquiry: Inquiry, placement: Placement): Promise<Su
   const layout = { ...placement.layout, ruler: cut ?? placement.layout.ruler };
   const owner = table && ledger ? { root: table.root, pipeline: pipeline.name } : null;
   const ends = await configuredEnds({ ...inquiry, layout });
-  const tried = owner && (await readTriedSpan(db, owner));
+  const tried = owner ? await readTried(db, owner) : { span: null, windows: 0, token: null };
   return {
     ...inquiry,
     layout,
@@ -71,7 +70,7 @@ export async function frozenIn(
 }
 
 /** The configured range, grown to hold every window that was ever tried; null if that leaves it open. */
-export function knownSpan({ ends, tried }: Survey): Span | null {
+export function knownSpan({ ends, tried: { span: tried } }: Survey): Span | null {
   const [lo, hi] = [ends.lo ?? tried?.lo, ends.hi ?? tried?.hi];
   return lo === undefined || hi === undefined ? null : hull([{ lo, hi }, ...(tried ? [tried] : [])]);
 }
@@ -79,6 +78,31 @@ export function knownSpan({ ends, tried }: Survey): Span | null {
 /** The windows in `span`, where the pipeline has a range, for each of `keys`, where it has keys. */
 export function windowsIn({ layout: { ruler } }: Survey, span: Span | null, keys: string[] | null): Window[] {
   return combine(ruler && (span && span.lo < span.hi ? ruler.cut(span) : []), keys);
+}
+
+/** A worker holds about this many windows at a time, however many there are. Each page looks through the upstream's spans. */
+const PAGE = { alone: 500, withUpstream: 10_000 };
+
+/**
+ * The `windowsIn` a span, a page at a time. Unless a run takes them all, only those that were never tried count
+ * against its limit here.
+ */
+export function* windowPages(
+  survey: Survey,
+  span: Span | null,
+  keys: string[] | null,
+  { reversed = false, takesAll = false } = {},
+): Generator<Window[], void> {
+  const { layout, upstreams, tried } = survey;
+  const size = upstreams.length > 0 ? PAGE.withUpstream : PAGE.alone;
+  const spans =
+    span && layout.ruler && layout.grid.axis !== 'rows'
+      ? pagesOf(layout.ruler, span, keys?.length ?? 1, size, takesAll ? 0 : tried.windows)
+      : [span];
+  for (const part of reversed ? spans.reverse() : spans) {
+    const windows = windowsIn(survey, part, keys);
+    yield reversed ? windows.reverse() : windows;
+  }
 }
 
 /** Completes the ends that a request names from the config. */

@@ -33,8 +33,10 @@ export async function upstreamsOf(db: Connection, project: Project, reader: Pipe
   return upstreams;
 }
 
+export type Failure = Touch & Window;
+
 /** The windows of an upstream pipeline whose last attempt failed. */
-export async function failuresOf(db: Connection, { pipeline, table, grid }: Upstream): Promise<Touch[]> {
+export async function failuresOf(db: Connection, { pipeline, table, grid }: Upstream): Promise<Failure[]> {
   if (!pipeline || !grid) return [];
   const states = await readStates(db, { root: table.root, pipeline: pipeline.name }, 'failed');
   return states.map(({ label, key, span }) => ({
@@ -65,32 +67,67 @@ export function spanFor(reader: Grid, { pipeline, timeZone }: Upstream, { grid, 
   return first <= last ? { lo: first, hi: last + 1n } : { lo: last, hi: first + 1n };
 }
 
-/** For each of `windows`, the latest of the touches that it reads. */
+/** Whether a touch's key is one of the reader's own. Otherwise it concerns them all. */
+export function hasKeysOf(reader: Grid, { grid }: Touch): boolean {
+  return reader.keyColumn !== null && grid.keyColumn === reader.keyColumn;
+}
+
+/** Gathers, for each of some windows, the latest of the touches that it reads. */
+export class Readers<T extends Touch = Touch> {
+  /** All that the windows read; null where they have no range. */
+  readonly extent: Span | null;
+  private readonly slices: Span[];
+  private readonly latest = new Map<string, T>();
+
+  constructor(
+    private readonly layout: Layout,
+    windows: readonly Window[],
+    private readonly upstream: Upstream,
+  ) {
+    const [{ ruler }, own] = [layout, hull(windows.flatMap(({ span }) => span ?? []))];
+    this.extent = own && ruler && widen(ruler, own, upstream.lookback, 0);
+    this.slices = this.extent ? ruler!.cut(this.extent) : [];
+  }
+
+  add(touches: readonly T[]): this {
+    const { layout, upstream, slices, latest } = this;
+    for (const touch of touches) {
+      const key = hasKeysOf(layout.grid, touch) ? touch.key : null;
+      const span = spanFor(layout.grid, upstream, touch);
+      const first = span ? firstIndex(slices, ({ hi }) => hi > span.lo) : 0;
+      const end = span ? firstIndex(slices, ({ lo }) => lo >= span.hi) : 0;
+      const starts = span
+        ? slices.slice(first, first < end ? end + upstream.lookback : first).map(({ lo }) => lo)
+        : [null];
+      for (const lo of starts) latest.set(place(lo, key), later(latest.get(place(lo, key)), touch)!);
+    }
+    return this;
+  }
+
+  readonly read: Reader<T> = ({ span, key }) =>
+    this.latest.size === 0
+      ? undefined
+      : [place(span?.lo, key), place(span?.lo, null), place(null, key), place(null, null)]
+          .map((at) => this.latest.get(at))
+          .reduce(later);
+}
+
+/** For a window, the latest of the touches that it reads. */
+export type Reader<T extends Touch = Touch> = (window: Window) => T | undefined;
+
 export function readersOf(
-  { grid, ruler }: Layout,
+  layout: Layout,
   windows: readonly Window[],
   upstream: Upstream,
   touches: readonly Touch[],
-): (window: Window) => Touch | undefined {
-  const extent = touches.length > 0 ? hull(windows.flatMap(({ span }) => span ?? [])) : null;
-  const slices = extent && ruler ? ruler.cut(widen(ruler, extent, upstream.lookback, 0)) : [];
-  const latest = new Map<string, Touch>();
-  const place = (lo: bigint | null | undefined, key: string | null): string =>
-    `${lo ?? ''} ${JSON.stringify(key)}`;
-  const later = (a: Touch | undefined, b: Touch | undefined): Touch | undefined =>
-    a && (!b || a.published >= b.published) ? a : b;
-  for (const touch of touches) {
-    const key = grid.keyColumn !== null && touch.grid.keyColumn === grid.keyColumn ? touch.key : null;
-    const span = spanFor(grid, upstream, touch);
-    const first = span ? firstIndex(slices, ({ hi }) => hi > span.lo) : 0;
-    const end = span ? firstIndex(slices, ({ lo }) => lo >= span.hi) : 0;
-    const starts = span
-      ? slices.slice(first, first < end ? end + upstream.lookback : first).map(({ lo }) => lo)
-      : [null];
-    for (const lo of starts) latest.set(place(lo, key), later(latest.get(place(lo, key)), touch)!);
-  }
-  return ({ span, key }) =>
-    [place(span?.lo, key), place(span?.lo, null), place(null, key), place(null, null)]
-      .map((at) => latest.get(at))
-      .reduce(later);
+): Reader {
+  return new Readers(layout, windows, upstream).add(touches).read;
+}
+
+function place(lo: bigint | null | undefined, key: string | null): string {
+  return `${lo ?? ''} ${JSON.stringify(key)}`;
+}
+
+function later<T extends Touch>(a: T | undefined, b: T | undefined): T | undefined {
+  return a && (!b || a.published >= b.published) ? a : b;
 }

@@ -69,7 +69,7 @@ export function onlySelectsInput({ keyColumn, column }: Grid, { key, span }: Win
   return (span !== null && !column) || (key !== null && !keyColumn);
 }
 
-const MAX_WINDOWS = 1_000_000;
+export const MAX_WINDOWS = 1_000_000;
 
 /** Returns `amount`, unless it is more windows than a run can plan. */
 export function limitWindows(amount: number): number {
@@ -122,16 +122,17 @@ const wholeTable: Window = { label: 'all', key: null, span: null };
 
 /**
  * Splits `span` at window boundaries into stretches of about `size` windows, so that a long range
- * need not be cut all at once. `keys` is how many windows each slice stands for.
+ * need not be cut all at once. `keys` is how many windows each slice stands for, and `spared` how many may not count
+ * against the limit.
  */
-export function pagesOf(ruler: Ruler, span: Span, keys: number, size: number): Span[] {
+export function pagesOf(ruler: Ruler, span: Span, keys: number, size: number, spared = 0): Span[] {
   if (span.lo >= span.hi || keys === 0) return [];
   const sliceAt = (at: bigint): Span => ruler.cut(point(at))[0]!;
   const first = sliceAt(span.lo);
   const second = sliceAt(first.hi);
   // A change of the clock may have cut one of the two short.
   const length = first.hi - first.lo > second.hi - second.lo ? first.hi - first.lo : second.hi - second.lo;
-  limitWindows(Number((span.hi - first.lo + length - 1n) / length) * keys);
+  limitWindows(Number((span.hi - first.lo + length - 1n) / length) * keys - spared);
   const stride = length * BigInt(Math.ceil(size / keys));
   const starts = new Set([first.lo]);
   for (let at = first.lo + stride; at < span.hi; at += stride) starts.add(sliceAt(at).lo);

@@ -2,7 +2,7 @@ import type { Desk, RangeOptions } from '../../admin/desk';
 import { needsAttention, reportStatus, type StatusOptions, type StatusReport } from '../../admin/inspecting';
 import { findPipeline, hasReaders } from '../../config/project';
 import type { Project } from '../../config/schema';
-import { STATES, type PipelineStatus, type State, type WindowStatus } from '../../inspect/status';
+import { isBehind, STATES, type PipelineStatus, type State, type WindowStatus } from '../../inspect/status';
 import { commandLine, flagsOf } from '../../shell';
 import { sum } from '../../sum';
 import { count, figure } from '../../text';
@@ -83,18 +83,22 @@ export function describeStatus(
   status: PipelineStatus,
   { range, downstream, suggest = commandLine }: Suggesting = {},
 ): string[] {
-  const { pipeline, table, counts, openRuns, windows } = status;
+  const { pipeline, table, counts, openRuns, windows, periods } = status;
   const present = STATES.filter((state) => counts[state]);
-  const stretches = stretchesOf(windows);
-  const behind = present.filter((state) => state !== 'done' && state !== 'frozen');
+  // Where windows were left out, neighbours in the list need not be neighbours in time.
+  const stretches = periods
+    ? windows.map((each) => ({ first: each, last: each, length: 1 }))
+    : stretchesOf(windows);
+  const behind = present.filter(isBehind);
   const flags = flagsOf({ ...range, only: behind, downstream });
   const body = [
     ...(counts.total === 0
       ? ['No window is due, or the config does not say where they begin and end; give --from and --to.']
       : [present.map((state) => `${MARKS[state]} ${figure(counts[state]!)} ${state}`).join('   '), '']),
-    ...drawCalendar(windows),
+    ...drawCalendar(periods ?? windows),
+    ...(periods?.length ? ['Each period shows the worst of its keys.'] : []),
     '',
-    ...behind.toReversed().flatMap((state) => listStretches(state, stretches)),
+    ...behind.toReversed().flatMap((state) => listStretches(status, state, stretches)),
     ...openRuns.map(({ runId, startedAt }) => `Run ${runId} has been open since ${startedAt}.`),
     ...(counts.failed > 0 ? [`Why they failed:  ${suggest(['history', pipeline])}`] : []),
     ...(behind.length > 0 ? [`To load them:     ${suggest(['run', pipeline, ...flags])}`] : []),
@@ -121,14 +125,19 @@ function stretchesOf(windows: readonly WindowStatus[]): Stretch[] {
   return all;
 }
 
-function listStretches(state: State, stretches: readonly Stretch[]): string[] {
+function listStretches(
+  { counts, omitted }: PipelineStatus,
+  state: State,
+  stretches: readonly Stretch[],
+): string[] {
   const own = stretches.filter(({ first }) => first.state === state);
   const lines = own.slice(0, STRETCHES_SHOWN).map(({ first, last, length }) => {
     const reason = first.reason && (state === 'stale' ? `its ${first.reason} changed` : first.reason);
     const range = length > 1 ? `${first.window} … ${last.window} (${count(length, 'window')})` : first.window;
     return reason ? `${range}: ${reason}` : range;
   });
-  const unlisted = sum(own.slice(STRETCHES_SHOWN), ({ length }) => length);
-  if (unlisted > 0) lines.push(`and ${count(unlisted, 'more window')}; --json lists them all`);
+  const unlisted = counts[state]! - sum(own.slice(0, STRETCHES_SHOWN), ({ length }) => length);
+  const how = omitted ? '--from, --to or --keys narrows the list' : '--json lists them all';
+  if (unlisted > 0) lines.push(`and ${count(unlisted, 'more window')}; ${how}`);
   return lines.map((line, index) => `${(index === 0 ? state : '').padEnd(8)} ${line}`);
 }

@@ -1,4 +1,4 @@
-import { STATES, type State, type WindowStatus } from '../../inspect/status';
+import { worse, type State, type WindowStatus } from '../../inspect/status';
 import { count, shorten } from '../../text';
 
 export const MARKS: Record<State, string> = {
@@ -84,10 +84,6 @@ function drawStrip(windows: readonly WindowStatus[]): string[] {
     rows.at(-1)![1] += MARKS[states.reduce(worse)];
   }
   return [...align(rows), ...(each > 1 ? [`Each mark is the worst of ${count(each, 'window')}.`] : [])];
-}
-
-function worse(a: State, b: State): State {
-  return STATES.indexOf(a) > STATES.indexOf(b) ? a : b;
 }
 
 function align(rows: [title: string, marks: string][]): string[] {

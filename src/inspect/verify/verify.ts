@@ -133,7 +133,7 @@ async function chooseWindows(
   const withStates = async (windows: Window[]): Promise<Chosen[]> =>
     (await statesOf(found, windows)).map((state, index) => ({ window: windows[index]!, state }));
   if (isCatchUp(request)) {
-    const windows = windowsIn(found, found.tried, await keysOf(found, request.keys));
+    const windows = windowsIn(found, found.tried.span, await keysOf(found, request.keys));
     const chosen = (await withStates(windows)).filter(({ state }) => state.loaded);
     if (chosen.length > 0) return { selection: 'loaded', chosen };
   }
