@@ -23,12 +23,13 @@ function backfill(bench, words) {
     BACKFILL_TASK_QUEUE: randomUUID(),
   };
   const args = [`--max-old-space-size=${HEAP_MB}`, CLI, ...words.split(' '), '--json'];
+  if (/^run (?!.*--dry-run)/.test(words)) args.push('--worker');
   const began = performance.now();
   return new Promise((resolve, reject) =>
     execFile(
       process.execPath,
       args,
-      { cwd: bench.folder, env, maxBuffer: 2 ** 30 },
+      { cwd: bench.folder, env, maxBuffer: 2 ** 30, timeout: 20 * 60_000, killSignal: 'SIGKILL' },
       (error, stdout, stderr) => {
         if (!stdout) return reject(error);
         const took = `${((performance.now() - began) / 1000).toFixed(0)} s`;

@@ -14,6 +14,11 @@ export interface BackfillConfig {
   schedule?: string | { cron: string; timeZone?: string };
   /** Called at least once for each pipeline that failed in a run. */
   onFailure?(event: FailureEvent): unknown;
+  /**
+   * After this long a run's receipts go, but for those that a window's state, an undo or `onChange` depends on.
+   * `history` keeps its counts. Default: they stay for ever.
+   */
+  keepReceiptsFor?: Duration;
   /** Temporal's data converter, for the CLI and its workers. A plugin uses that of its application. */
   dataConverter?: { payloadConverterPath?: string; failureConverterPath?: string; payloadCodecs?: object[] };
 }

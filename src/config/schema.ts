@@ -276,6 +276,7 @@ export const configSchema = fieldsOf<BackfillConfig>()({
   warehouses: z.record(text, warehouseSchema).optional(),
   schedule: z.preprocess(asCron, fields({ cron: text, timeZone })).optional(),
   onFailure,
+  keepReceiptsFor: duration.optional(),
   dataConverter: fieldsOf<NonNullable<BackfillConfig['dataConverter']>>()({
     payloadConverterPath: text.optional(),
     failureConverterPath: text.optional(),

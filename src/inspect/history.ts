@@ -2,7 +2,7 @@ import type { Pipeline } from '../config/schema';
 import { hasLedger } from '../ledger/migrate';
 import type { RunKind } from '../ledger/runs';
 import { findStep, readSteps, type Step } from '../ledger/steps';
-import { givenUp, readFailures, summarise, type RecordedFailure } from '../ledger/summary';
+import { givenUp, readFailures, readSavedSummary, summarise, type RecordedFailure } from '../ledger/summary';
 import { readUnplanned } from '../ledger/unplanned';
 import type { Connection } from '../postgres/connection';
 import { findTable } from '../postgres/table';
@@ -34,6 +34,8 @@ export interface PastRun extends Omit<RunSummary, 'pipeline' | 'downstream' | 'f
   changed: ChangedWindow[];
   /** All of them. */
   failures: RecordedFailure[];
+  /** Set once `keepReceiptsFor` has passed. The counts stand, but `changed` is empty, and `failures` may have only the first 100. */
+  abridged?: true;
 }
 
 type RunRow = Pick<
@@ -88,14 +90,15 @@ async function readRuns(db: Connection, filter: HistoryFilter, root: number | un
        kind, subject, input, failure, step, unplanned,
        ${isoTime('started_at')} as "startedAt", ${isoTime('closed_at')} as "closedAt"
      from _backfill.runs left join (
-       select run, step, pipeline, root, total, null::json as unplanned from _backfill.steps union all
-       select run, step, pipeline, null, 0, json_build_object('window', $7::text, 'code', code, 'message', message, 'detail', detail)
+       select run, step, pipeline, root, total, summary, null::json as unplanned from _backfill.steps union all
+       select run, step, pipeline, null, 0, null, json_build_object('window', $7::text, 'code', code, 'message', message, 'detail', detail)
        from _backfill.unplanned) s using (run)
      where ($1::text is null or case when kind = 'run' then coalesce(pipeline, subject) = $1 else root = $2::oid end)
        and ($3::text is null or $3 in (run_id, load_id))
-       and (not $5 or failure is not null or unplanned is not null or exists (
+       and (not $5 or failure is not null or unplanned is not null or case when summary is not null
+         then summary->'failures' <> '[]' or status = 'failed' and summary->'windows'->>'pending' <> '0' else exists (
          select from _backfill.receipts r where (r.run, r.step) = (s.run, s.step) and outcome = 'failed')
-         or status = 'failed' and total > (select count(*) from _backfill.receipts r where (r.run, r.step) = (s.run, s.step)))
+         or status = 'failed' and total > (select count(*) from _backfill.receipts r where (r.run, r.step) = (s.run, s.step)) end)
        and ($6::float8 is null or extract(epoch from now() - coalesce(closed_at, (select max(at) from _backfill.receipts r where r.run = s.run), started_at)) * 1000 <= $6)
      order by run desc, step desc limit $4`,
     [pipeline?.name, root, id, limit, failed, sinceMs, WHOLE_RUN],
@@ -103,19 +106,23 @@ async function readRuns(db: Connection, filter: HistoryFilter, root: number | un
   const runs: PastRun[] = [];
   for (const { failure, unplanned, step: number, ...run } of rows) {
     const step = number === null ? undefined : await findStep(db, { loadId: run.loadId, step: number });
+    const saved = step && (await readSavedSummary(db, step));
     const { windows, rows, repeats, dropped, quarantined, strategies, warnings } = step
-      ? await summarise(db, step)
+      ? (saved ?? (await summarise(db, step)))
       : emptySummary(run, run.subject);
+    const recorded = step ? await readFailures(db, step, null) : [];
+    const listed = (saved?.failures ?? []).map((each) => ({ ...each, detail: null }));
     runs.push({
       ...run,
       windows: run.closedAt ? givenUp(windows) : windows,
       ...{ rows, repeats, dropped, quarantined, strategies, warnings },
-      changed: step ? await readChanges(db, step) : [],
+      changed: step && !saved ? await readChanges(db, step) : [],
       failures: [
         ...(failure ? [{ ...failure, detail: null }] : []),
         ...(unplanned ? [unplanned] : []),
-        ...(step ? await readFailures(db, step, null) : []),
+        ...new Map([...listed, ...recorded].map((each) => [each.window, each])).values(),
       ],
+      ...(saved && { abridged: true }),
     });
   }
   return runs;

@@ -196,6 +196,9 @@ export const MIGRATIONS: readonly string[] = [
     primary key (run, step, ordinal)
   );
 
+  -- What a step's receipts came to, saved before the first of them is dropped.
+  alter table _backfill.steps add summary jsonb;
+
   -- The periods of a table that no publish may change.
   create table _backfill.frozen (
     root regclass not null,

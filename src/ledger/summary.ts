@@ -15,8 +15,16 @@ import { asFailure, readUnplanned } from './unplanned';
 
 const MAX_WARNINGS = 20;
 
+/** Only once `keepReceiptsFor` has passed, after which the step's receipts are no longer all there. */
+export async function readSavedSummary(db: Connection, { run, step }: Step): Promise<RunSummary | null> {
+  const saved = 'select summary from _backfill.steps where run = $1 and step = $2';
+  return (await db.row<{ summary: RunSummary | null }>(saved, [run, step])).summary;
+}
+
 /** A step's summary from its receipts. Windows without one are pending, and the status is left to the caller. */
 export async function summarise(db: Connection, step: Step): Promise<RunSummary> {
+  const saved = await readSavedSummary(db, step);
+  if (saved) return saved;
   const summary = emptySummary(step, step.pipeline ?? step.tableName, step.total);
   const receipts = `_backfill.receipts where run = ${step.run} and step = ${step.step}`;
   const [outcomes, strategies, warnings] = await db.batch([

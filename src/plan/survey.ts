@@ -81,7 +81,7 @@ export function windowsIn({ layout: { ruler } }: Survey, span: Span | null, keys
 }
 
 /** A worker holds about this many windows at a time, however many there are. Each page looks through the upstream's spans. */
-const PAGE = { alone: 500, withUpstream: 10_000 };
+export const PAGE = { alone: 500, withUpstream: 10_000 };
 
 /**
  * The `windowsIn` a span, a page at a time. Unless a run takes them all, only those that were never tried count

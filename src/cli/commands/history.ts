@@ -69,6 +69,7 @@ function describePastRun(session: Session, run: PastRun, withName: boolean, inFu
     `  ${count(windows.total, 'window')}${outcomes ? `: ${outcomes}` : ''}`,
     ...shown.map((change) => `  changed ${describeChange(change)}`),
     ...andMore(changed.length - shown.length, 'changed window', inDetail),
+    ...(run.abridged ? ['  it is older than keepReceiptsFor, so its windows are no longer all listed'] : []),
     ...describeWarnings(warnings),
     ...failures.flatMap(({ window, detail, ...failure }, index) =>
       describeFailure(
