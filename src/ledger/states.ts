@@ -57,6 +57,28 @@ export async function readTried(db: Connection, { root, pipeline }: Owner): Prom
   return { ...rest, span: lo === null ? null : { lo: BigInt(lo), hi: BigInt(hi) } };
 }
 
+/** A span in which every key is loaded, complete, and by one logic. */
+export interface FullSpan extends Span {
+  /** The earliest claim among them. */
+  token: number;
+  fingerprint: string;
+}
+
+export async function readFullSpans(
+  db: Connection,
+  { root, pipeline }: Owner,
+  keys: readonly string[],
+): Promise<FullSpan[]> {
+  const rows = await db.rows<{ lo: string; hi: string } & Omit<FullSpan, keyof Span>>(
+    `select lo, hi, min(token)::float8 as token, fingerprint from _backfill.windows
+     where root = $1::oid and pipeline = $2 and key = any ($3) and lo is not null
+       and token is not null and failure is null and not partial and disturbed is not true
+     group by lo, hi, fingerprint having count(*) = $4`,
+    [root, pipeline, keys, keys.length],
+  );
+  return rows.map((row) => ({ ...row, lo: BigInt(row.lo), hi: BigInt(row.hi) }));
+}
+
 export interface Precedent {
   label: string;
   columns: string[];

@@ -1,10 +1,12 @@
 import { hasLogic } from '../config/fingerprint';
-import { readStates, type StoredState } from '../ledger/states';
+import type { Pipeline } from '../config/schema';
+import { readFullSpans, readStates, type StoredState } from '../ledger/states';
 import { readWritesSince } from '../ledger/touches';
 import { openSource } from '../sources';
 import type { Window } from '../windows/window';
-import type { Survey } from './survey';
+import { keysOf, PAGE, type Survey } from './survey';
 import { Touches } from './touches';
+import type { Reader } from './upstream';
 
 /** What the ledger alone says of a window. */
 export interface LoadState {
@@ -32,53 +34,123 @@ export async function loadStatesOf(survey: Survey, windows: readonly Window[]): 
   );
 }
 
+const DONE: WindowState = {
+  loaded: true,
+  missing: false,
+  failure: null,
+  partial: false,
+  frozen: false,
+  staleInput: false,
+  staleLogic: false,
+};
+
 export async function statesOf(survey: Survey, windows: readonly Window[]): Promise<WindowState[]> {
+  const isDone = await doneByTheirSpan(survey, windows);
+  const others = windows.filter((window) => !isDone(window));
+  const states = others.length > 0 ? await statesOneByOne(survey, others) : [];
+  let next = 0;
+  return windows.map((window) => (window === others[next] ? states[next++]! : DONE));
+}
+
+/** Spares reading each of thousands of keys in the spans where the ledger's totals show that all are done. */
+async function doneByTheirSpan(
+  survey: Survey,
+  windows: readonly Window[],
+): Promise<(window: Window) => boolean> {
+  const { pipeline, layout, tried, frozen } = survey;
+  const { range, by } = pipeline.window;
+  if (!range || !by || tried.windows <= PAGE.withUpstream || openSource(pipeline).signature)
+    return () => false;
+  const [{ keys, spans }, writes] = [await fullSpansOf(survey), await writesOf(survey)];
+  const slices = [...new Set(windows.map(({ span }) => span!))].map((span) => ({
+    label: '',
+    key: null,
+    span,
+  }));
+  const readers = writes.map((touches) => touches.readBy(slices));
+  const done = slices.filter((slice) => {
+    const full = spans.get(slice.span.lo);
+    return full?.hi === slice.span.hi && readers.every((read) => (read(slice)?.published ?? 0) <= full.token);
+  });
+  const doneSpans = new Set(done.map(({ span }) => span));
+  return (window) =>
+    doneSpans.has(window.span!) && keys.has(window.key!) && !frozen.holds(layout.grid, window);
+}
+
+async function statesOneByOne(survey: Survey, windows: readonly Window[]): Promise<WindowState[]> {
   const { pipeline, layout } = survey;
   const states = await storedStatesOf(survey, windows);
-
   const source = openSource(pipeline);
-  const oldest = states.reduce((least, state) => Math.min(least, state?.token ?? least), Infinity);
-  const readers = [];
-  for (const touches of oldest < Infinity ? await writesFor(survey) : [])
-    readers.push(await touches.readByKeys(windows, oldest));
-  const logic = new Map<string | null, boolean>();
+  const outdated = await outdatedByUpstream(survey, windows, states);
+  const isCurrent = logicTest(pipeline);
   const found: WindowState[] = [];
   for (const [index, window] of windows.entries()) {
     const state = states[index];
-    const token = state?.token ?? null;
-    if (!state || token === null || survey.frozen.holds(layout.grid, window)) {
-      found.push({ ...loadStateOf(survey, window, state), staleInput: false, staleLogic: false });
+    const own = loadStateOf(survey, window, state);
+    if (!state || !own.loaded || own.frozen) {
+      found.push({ ...own, staleInput: false, staleLogic: false });
       continue;
     }
-    const staleLogic = !(
-      logic.get(state.fingerprint) ??
-      logic.set(state.fingerprint, hasLogic(pipeline, state.fingerprint)).get(state.fingerprint)
-    );
     const staleInput =
       state.disturbed ||
-      readers.some((read) => (read(window)?.published ?? 0) > token) ||
+      outdated.has(window) ||
       (source.signature !== undefined &&
         (await source.signature(layout.grid, window, state.input)) !== state.input);
-    found.push({ ...loadStateOf(survey, window, state), staleInput, staleLogic });
+    found.push({ ...own, staleInput, staleLogic: !isCurrent(state.fingerprint) });
   }
   return found;
 }
 
-/** Read once for all the pages of a survey. */
-const writes = new WeakMap<Survey, Touches[]>();
+/** The loaded windows that read something which was written after their claim. */
+async function outdatedByUpstream(
+  survey: Survey,
+  windows: readonly Window[],
+  states: readonly (StoredState | undefined)[],
+): Promise<Set<Window>> {
+  const tokenOf = (index: number): number => states[index]?.token ?? Infinity;
+  const oldest = windows.reduce((least, _, index) => Math.min(least, tokenOf(index)), Infinity);
+  const outdated = new Set<Window>();
+  for (const touches of oldest < Infinity ? await writesOf(survey) : []) {
+    const readingLater = (read: Reader): Window[] =>
+      windows.filter((window, index) => (read(window)?.published ?? 0) > tokenOf(index));
+    // Keys are fetched only where some key of the span was written later.
+    const suspects = readingLater(touches.readBy(windows));
+    if (suspects.length === 0) continue;
+    for (const window of readingLater(await touches.readByKeys(suspects, oldest))) outdated.add(window);
+  }
+  return outdated;
+}
+
+/** `hasLogic` hashes the pipeline's settings each time. */
+function logicTest(pipeline: Pipeline): (fingerprint: string | null) => boolean {
+  const known = new Map<string | null, boolean>();
+  return (stored) => known.get(stored) ?? known.set(stored, hasLogic(pipeline, stored)).get(stored)!;
+}
+
+/** Reads once for all the pages of a survey. */
+function once<T>(read: (survey: Survey) => Promise<T>): (survey: Survey) => Promise<T> {
+  const answers = new WeakMap<Survey, Promise<T>>();
+  return (survey) => answers.get(survey) ?? answers.set(survey, read(survey)).get(survey)!;
+}
 
 /** What has changed in each upstream table since the oldest of the pipeline's loads. */
-async function writesFor(survey: Survey): Promise<Touches[]> {
-  const { db, layout, upstreams, tried } = survey;
-  if (writes.has(survey)) return writes.get(survey)!;
+const writesOf = once(async ({ db, layout, upstreams, tried }) => {
   const found: Touches[] = [];
   for (const upstream of upstreams)
     found.push(
       new Touches(layout, upstream, await readWritesSince(db, upstream.table.root, tried.token ?? 0)),
     );
-  writes.set(survey, found);
   return found;
-}
+});
+
+/** Those with the present logic, by their start. */
+const fullSpansOf = once(async (survey) => {
+  const [keys, isCurrent] = [(await keysOf(survey))!, logicTest(survey.pipeline)];
+  const spans = (await readFullSpans(survey.db, survey.owner!, keys)).filter((each) =>
+    isCurrent(each.fingerprint),
+  );
+  return { keys: new Set(keys), spans: new Map(spans.map((span) => [span.lo, span])) };
+});
 
 async function storedStatesOf(
   { db, owner }: Survey,

@@ -5,6 +5,7 @@ import { readCutoverState } from '../ledger/cutover';
 import { hasLedger, migrate } from '../ledger/migrate';
 import { markNotified, readUnnotified, readWrittenWindows } from '../ledger/notifications';
 import { prune, tidyRun } from '../ledger/prune';
+import { dropOldReceipts } from '../ledger/retention';
 import {
   abandonRun,
   closePredecessors,
@@ -45,6 +46,7 @@ export function closeRun({ database, project }: RunContext, request: CloseReques
     await tidyRun(db, run.run);
     // A cancel is in a hurry.
     if (!request.cancelled) await prune(db);
+    if (!request.cancelled) await dropOldReceipts(db, project);
     const published = (await readCutoverState(db, run.run)) === 'published';
     return { steps, notify: await pipelinesToNotify(db, project, run.run), ...(published && { published }) };
   });

@@ -140,12 +140,14 @@ describe('keepReceiptsFor', () => {
     expect(await drop([source()])).toBe(0);
   });
 
-  test('waits until onChange has heard of a run', async () => {
+  test('waits until onChange has heard of a run, and is applied as a run closes', async () => {
     const heard = [];
     const pipelines = [source({}, { onChange: ({ windows }) => heard.push(windows.length) })];
     for (let times = 0; times < 2; times++) await restate(pipelines);
     expect(await drop(pipelines)).toBe(0);
     await notify(contextOf(pipelines), 'daily');
-    expect([heard, await drop(pipelines)]).toEqual([[3, 3], 2]);
+    expect(heard).toEqual([3, 3]);
+    await runInProcess(contextOf(pipelines, { keepReceiptsFor: '0 ms' }), { pipeline: 'daily', ...days(1) });
+    expect(await t.value('select count(*)::int from _backfill.receipts where run = 1')).toBe(1);
   });
 });
