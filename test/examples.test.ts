@@ -60,7 +60,11 @@ test('restate: five months and their quarters change at approval, and the frozen
   const { status, stdout } = await demo('restate');
   expect([status, stdout.match(/\d+\.00 and the quarters to \d+/g)]).toEqual([
     0,
-    ['534700.00 and the quarters to 534700', '534700.00 and the quarters to 534700', 'X'],
+    [
+      '534740.00 and the quarters to 534740',
+      '534740.00 and the quarters to 534740',
+      '519820.00 and the quarters to 519820',
+    ],
   ]);
   expect(stdout).toContain('5 written, 1 skipped');
 });

@@ -14,6 +14,10 @@ const TRANSIENT = /^(40|53|55P03|55006|57014|58)/;
 /** Classes whose messages name objects. In the others, a message may quote a row's values. */
 const NAMES_ONLY = /^(0A|08|21|23|25|28|2B|3D|3F|40|42|53|54|55|57|58)/;
 
+/** The server has no code for these, and does not translate them. */
+const CATALOG_RACE =
+  /^(could not open relation with OID|cache lookup failed for|tuple concurrently|missing relpartbound)/;
+
 /** What the server said, if `error` came from it. */
 export function serverError(error: unknown): DatabaseError | undefined {
   const cause = error instanceof BackfillError ? error.cause : error;
@@ -25,6 +29,12 @@ export function serverError(error: unknown): DatabaseError | undefined {
 
 export function sqlState(error: unknown): string {
   return serverError(error)?.code ?? '';
+}
+
+/** Whether another session dropped or altered an object while this one read its definition. */
+export function isCatalogRace(error: unknown): boolean {
+  const cause = serverError(error);
+  return cause?.code === 'XX000' && CATALOG_RACE.test(cause.message);
 }
 
 /** Turns whatever the driver threw into the package's error, with row values kept out of the message. */
@@ -53,7 +63,7 @@ export function fromDriver(cause: unknown, database: string): BackfillError {
   }
   const code =
     state === UNIQUE_VIOLATION ? 'duplicate_key' : state.startsWith('23') ? 'bad_row' : 'sql_error';
-  const namesOnly = NAMES_ONLY.test(state);
+  const namesOnly = NAMES_ONLY.test(state) || isCatalogRace(error);
   const hint = namesOnly && error.hint ? `. ${error.hint}` : '';
   const detail = [namesOnly ? undefined : error.message, error.detail, error.where]
     .filter(Boolean)
@@ -64,7 +74,7 @@ export function fromDriver(cause: unknown, database: string): BackfillError {
     {
       cause,
       detail: detail || undefined,
-      retryable: TRANSIENT.test(state),
+      retryable: TRANSIENT.test(state) || isCatalogRace(error),
     },
   );
 }
