@@ -29,7 +29,7 @@ async function freeze(target = {}) {
 }
 
 beforeEach(() =>
-  t.sql(`drop schema if exists _backfill cascade; create table closed (day date);
+  t.sql(`create table closed (day date);
     create table src as select date '2024-12-31' + id as day, id, 1 as v from generate_series(1, 4) id;
     create table dst (like src)`),
 );
@@ -186,6 +186,12 @@ test('an undo and a repair fail in frozen windows, and do the others', async () 
   const { failures, windows } = await repair({ column: 'day' });
   expect([failures.map(({ code }) => code), windows.length]).toEqual([['frozen', 'frozen'], 1]);
   expect(await t.dump('dst')).toHaveLength(6);
+});
+
+test('an atomic run publishes the open windows, and skips the frozen', async () => {
+  await freeze();
+  const { windows } = await t.load(copying({}, BEFORE_3), { ...ALL, atomic: true });
+  expect([windows.skipped, windows.written, await values()]).toEqual([2, 2, '1122']);
 });
 
 test('an undo puts no key back into a period that has been frozen since', async () => {

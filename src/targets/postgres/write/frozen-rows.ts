@@ -25,7 +25,7 @@ export async function sparingFrozenRows<T>(write: Writing, work: () => Promise<T
   const frozen = inForce.get(db);
   if (!frozen) return work();
   const isFrozen = frozen.rowsIn(table);
-  await refuseFrozenRows(db, table, `${table.sql} t, ${changes.sql} c where ${isOld(write)}`);
+  await refuseFrozenRows(db, table, `from ${table.sql} t, ${changes.sql} c where ${isOld(write)}`);
   if (mayAlterWrites(reactions) || !frozen.goesBy(columnNames(stage.columns)))
     return keepingFrozenRows(db, table, region, work);
   const detail = await sampleRows(
@@ -36,10 +36,10 @@ export async function sparingFrozenRows<T>(write: Writing, work: () => Promise<T
   return work();
 }
 
-/** Fails if any of the table's rows `t` that a write wants is frozen. `from` ends in a WHERE clause. */
+/** Fails if any of the table's rows `t` that a write wants is frozen. `from` is a FROM with its WHERE. */
 export async function refuseFrozenRows(db: Connection, table: Table, from: string): Promise<void> {
   const frozen = inForce.get(db);
-  const detail = frozen && (await sampleRows(db, `select t.* from ${from} and ${frozen.rowsIn(table)('t')}`));
+  const detail = frozen && (await sampleRows(db, `select t.* ${from} and ${frozen.rowsIn(table)('t')}`));
   if (detail) throw frozen.refusal(`this would change, move or remove rows of ${table.name}`, detail);
 }
 
