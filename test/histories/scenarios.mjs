@@ -15,6 +15,7 @@ const daily = (rows, rest = {}) => ({
 const days = (last, rest = {}) => ({ from: '2025-01-01', to: `2025-01-${String(last).padStart(2, '0')}`, ...rest });
 const isDay = ({ start }, day) => Number(start.slice(8, 10)) === day;
 const written = (run, count) => within(30_000, async () => (await run.progress()).windows.written >= count);
+const awaiting = (run) => within(30_000, async () => (await run.progress()).status === 'awaiting_approval');
 const stuckOnSecond = async (ctx) => (isDay(ctx, 2) && (await sleep(60_000, 0, ctx)), oneRow(ctx));
 const throwing = () => {
   throw new Error('down');
@@ -96,6 +97,19 @@ export const SCENARIOS = {
     ],
     input: days(2, { downstream: true }),
     status: 'completed',
+  },
+    atomic: { pipelines: [daily(oneRow)], input: days(3, { atomic: true }), status: 'completed' },
+  approved: {
+    pipelines: [daily(oneRow)],
+    input: days(2, { review: true }),
+    steer: ({ run }) => awaiting(run).then(() => run.approve()),
+    status: 'completed',
+  },
+  'cancelled-in-review': {
+    pipelines: [daily(oneRow)],
+    input: days(2, { review: true }),
+    steer: ({ run }) => awaiting(run).then(() => run.cancel()),
+    status: 'cancelled',
   },
   'continued-as-new': {
     pipelines: [daily(oneRow, { throttle: { windowsPerMinute: 300 } })],
