@@ -115,6 +115,8 @@ test('a key that comes from outside the run shows as a change elsewhere', async 
   await t.sql(`update src set day = '2025-01-03' where id = 3`);
   const report = await reviewed(copying({ mode: 'upsert', key: ['id'] }), days(3));
   expect([totals(report), report.elsewhere.v]).toEqual([['16.50 19.80'], '-3.3']);
+  const undo = await diff(undefined, await t.undoAll(report.runId));
+  expect([totals(undo), undo.elsewhere.v]).toEqual([['19.80 16.50'], '3.3']);
   expect(report.windows[0].samples).toMatchObject([
     { before: { day: '2025-01-01' }, after: { day: '2025-01-03' } },
   ]);

@@ -46,7 +46,14 @@ export function describeDiff(report: DiffReport): string[] {
 
 function describeTable(table: TableDiff, waiting: boolean): string[] {
   const { windows, totals, totalsOf, elsewhere, warnings } = table;
-  const written = windows.filter(({ outcome }) => outcome === 'written').length;
+  const having = (outcome: WindowDiff['outcome']): number =>
+    windows.filter((window) => window.outcome === outcome).length;
+  const written = having('written');
+  const others = (['frozen', 'skipped', 'failed'] as const)
+    .filter((outcome) => having(outcome) > 0)
+    .map(
+      (outcome) => `, ${figure(having(outcome))} ${outcome === 'failed' && waiting ? 'will fail' : outcome}`,
+    );
   const notable = windows.filter(
     (window) => window.outcome !== 'unchanged' || describeTotals(window.totals).length > 0,
   );
@@ -56,7 +63,7 @@ function describeTable(table: TableDiff, waiting: boolean): string[] {
     samples.slice(0, written > 1 ? 1 : undefined).map((sample) => ({ window, ...sample })),
   );
   return [
-    `${table.table}: ${figure(written)} of ${count(windows.length, 'window')} ${waiting ? 'will change' : 'changed'}; ${describeCounts(table)}`,
+    `${table.table}: ${figure(written)} of ${count(windows.length, 'window')} ${waiting ? 'will change' : 'changed'}${others.join('')}; ${describeCounts(table)}`,
     ...describeTotals(totals, true).map(
       (line) => `  ${totalsOf === 'windows' ? 'total' : 'in the changed rows,'} ${line}`,
     ),

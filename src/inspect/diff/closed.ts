@@ -10,7 +10,7 @@ import { findTable, storedColumns, type Column, type Table } from '../../postgre
 import { rewritePairs } from '../../targets/postgres/write/diff';
 import { count } from '../../text';
 import { onlySelectsInput } from '../../windows/window';
-import { mayTouch, readEntries, readLaterWrites, staysInWindow, type Entry } from './receipts';
+import { mayTakeRows, mayTouch, readEntries, readLaterWrites, type Entry } from './receipts';
 import type { Findings, Totals, WindowDiff } from './report';
 import { Past, recordedOn, type Recorded } from './rewind';
 import { listPairs, PAIRS, samplePairs, shownAmong } from './samples';
@@ -77,9 +77,7 @@ export async function diffClosedStep(
   const subject = { db, step, pipeline, table, likeness: await likenessOf(db, table), key, amounts, byRows };
 
   const later = await readLaterWrites(db, step);
-  const sharesRows =
-    byRows ||
-    entries.some((entry) => entry.undo && entry.changed + entry.removed > 0 && !staysInWindow(entry));
+  const sharesRows = byRows || entries.some(mayTakeRows);
   let assumed = 0;
   for (const group of sharesRows ? [entries] : entries.map((entry) => [entry])) {
     const replay = new Replay(subject, group);
@@ -101,7 +99,7 @@ export async function diffClosedStep(
   }
   if (assumed > 0)
     findings.warnings.push(
-      `in ${count(assumed, 'window')}, rows that this ${step.pipeline ? 'run' : 'command'} did not write are read from the table as it is now; if another program has deleted one since, both totals lack it, and their difference still holds`,
+      `in ${count(assumed, 'window')}, rows that this ${step.pipeline ? 'run' : 'command'} did not write are read from the table as it is now; if another program has deleted or moved one since, both totals lack it, and their difference still holds`,
     );
   return { ...findings, key: columnNames(key) };
 }
@@ -128,7 +126,7 @@ interface Account {
   scope: Scope;
   before: Sums;
   after: Sums;
-  /** A digest has shown that the copy holds just the rows that the run left in the window. */
+  /** It is sure that the copy holds just the rows that the run left in the window. */
   proven: boolean;
   /** Why a side cannot be known, whatever the copy holds. */
   doubts: { before?: string; after?: string };
@@ -191,12 +189,7 @@ class Replay {
     for (const account of this.windows.toSorted(
       (a, b) => (b.entry.published ?? 0) - (a.entry.published ?? 0),
     ))
-      isComplete =
-        (await this.takeBackOwn(account)) ||
-        staysInWindow(account.entry) ||
-        account.entry.changed + account.entry.removed === 0
-          ? isComplete
-          : false;
+      if (!(await this.takeBackOwn(account)) && mayTakeRows(account.entry)) isComplete = false;
     const before = await measure('before');
     if (!byRows) this.elsewhere = totalsOf(amounts, isComplete ? before : [], after);
     for (const account of this.windows) await this.conclude(account);
@@ -214,9 +207,8 @@ class Replay {
       own.map(({ window }) => window),
     );
     const keyed = entries
-      .filter(
-        ({ outcome, undo, pruned }) => byRows && outcome === 'written' && undo?.scope === 'keys' && !pruned,
-      )
+      .filter(({ outcome, undo, pruned }) => outcome === 'written' && undo?.scope === 'keys' && !pruned)
+      .filter((entry) => byRows || mayTakeRows(entry))
       .flatMap((entry) => recordedOn(table, entry) ?? []);
     await db.execute(`set local time zone ${literal(step.grid.timeZone)}`);
     this.past = await Past.create(db, table, likeness);
@@ -247,6 +239,8 @@ class Replay {
     const { entry } = account;
     if (await this.lacksRows(account)) account.doubts = { before: CHANGED_SINCE, after: CHANGED_SINCE };
     if (entry.outcome !== 'written') {
+      // An overwrite left just as many rows as it staged, so none can be missing unseen.
+      account.proven = entry.outcome === 'unchanged' && this.subject.pipeline?.mode.removes === true;
       if (byRows) account.before = account.after = amounts.map(() => '0');
       return true;
     }
@@ -258,7 +252,7 @@ class Replay {
     if (isIntact && ownsWindow) Object.assign(account, { proven: true, doubts: {} });
     const isFound =
       isIntact || (!loss && write!.undo.shared === true && (await past.holdsRowsOf(write!, region as Scope)));
-    if (region && !isFound) account.doubts.after = CHANGED_SINCE;
+    if (region && !isFound) this.doubt(entry, { after: CHANGED_SINCE });
 
     // Where every row of the window came with the write, the former ones do not depend on the present.
     const replacedAll = ownsWindow && write.undo.whole;

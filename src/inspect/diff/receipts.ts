@@ -4,7 +4,7 @@ import type { UndoRecord } from '../../ledger/undo-data';
 import type { Connection } from '../../postgres/connection';
 import { FROZEN } from '../../targets/frozen';
 import type { RowCounts } from '../../targets/postgres/write/changes';
-import { overlap, type Span, type Window } from '../../windows/window';
+import { overlap, placingColumns, type Span, type Window } from '../../windows/window';
 import type { WindowDiff } from './report';
 
 /** A window's receipt. */
@@ -15,6 +15,8 @@ export interface Entry extends Slot, RowCounts {
   published: number | null;
   rows: number;
   swapped: boolean;
+  /** Only an overwrite has one. */
+  strategy: string | null;
   moved: Span | null;
   /** Whether it left some of its keys to rows of other windows. */
   leans: boolean;
@@ -58,7 +60,7 @@ async function readWhere(
     Omit<Entry, 'step' | 'window' | 'moved'> & { run: number; step: number; moved: [string, string] | null };
   const rows = await db.rows<Row>(
     `${prefix} select r.run, step, ordinal, r.label, r.key, r.lo, r.hi, ends, outcome, published::float8, undo, pruned,
-       r.rows::float8, added::float8, changed::float8, removed::float8, strategy is not distinct from 'swap' as swapped,
+       r.rows::float8, added::float8, changed::float8, removed::float8, strategy, strategy is not distinct from 'swap' as swapped,
        case outcome when 'failed' then message when 'skipped' then r.warnings->>-1 end as cause,
        coalesce(bit_count(leans) > 0, false) as leans, coalesce(w.columns, '[]') as supplied,
        case when moved_lo is not null then json_build_array(moved_lo::text, moved_hi::text) end as moved
@@ -88,11 +90,20 @@ export function mayTouch(write: Entry, { step: { grid }, window }: Slot): boolea
   const isOtherKey =
     grid.keyColumn !== null && theirs.keyColumn === grid.keyColumn && write.window.key !== window.key;
   // A receipt does not say from which keys' windows a merge took rows.
-  return !isOtherKey || (write.changed + write.removed > 0 && !staysInWindow(write));
+  return !isOtherKey || mayTakeRows(write);
 }
 
-/** Whether all the rows that the write replaced are sure to have been its window's. */
-export function staysInWindow({ step: { grid }, undo }: Entry): boolean {
-  const placing = [grid.column, grid.keyColumn].filter((name) => name !== null);
-  return undo !== null && (undo.scope === 'window' || placing.every((name) => undo.key.includes(name)));
+/** False where it is sure that all the rows which the write replaced or left were its own window's. */
+export function mayTakeRows({
+  step: { grid, pipeline },
+  changed,
+  removed,
+  undo,
+  moved,
+  strategy,
+}: Entry): boolean {
+  // An undo may put a row back into the window from which a run had deleted it.
+  if ((changed + removed === 0 && pipeline !== null) || strategy !== null) return false;
+  if (!undo) return moved !== null || grid.keyColumn !== null;
+  return undo.scope === 'keys' && !placingColumns(grid).every((name) => undo.key.includes(name));
 }

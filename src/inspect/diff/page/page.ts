@@ -22,9 +22,8 @@ export function renderPage(report: DiffReport): string {
     <title>${title}</title><style>${STYLE}</style></head><body>
     <section><h1>${title}</h1>
     <p class="soft">${tag(status)} ${runId}${expiresAt && ` · Nothing is published yet. Approve by ${expiresAt.slice(0, 16).replace('T', ' ')} UTC.`}</p>
-    ${tableSection(report, waiting)}
-    ${follows.length > 0 && markup`<h2>Downstream windows that will follow</h2><p class="soft">They are computed from the new rows on approval, and published with them.</p>${follows.map(followerOf)}`}</section>
-    ${downstream.map((table) => markup`<section><h2>Downstream: ${table.table}</h2>${tableSection(table, false)}</section>`)}
+    ${tableSection(report, waiting, follows)}</section>
+    ${downstream.map((table) => markup`<section><h2>Downstream: ${table.table}</h2>${tableSection(table, false, [])}</section>`)}
     </body></html>
     `.source;
 }
@@ -47,7 +46,7 @@ function amountOf(rows: number | null): string {
   return rows === null ? 'unknown' : figure(rows);
 }
 
-function tableSection(table: TableDiff, waiting: boolean): Html {
+function tableSection(table: TableDiff, waiting: boolean, follows: DiffReport['follows']): Html {
   const { windows, totals, warnings } = table;
   const having = (outcome: WindowDiff['outcome']): number =>
     windows.filter((window) => window.outcome === outcome).length;
@@ -65,15 +64,24 @@ function tableSection(table: TableDiff, waiting: boolean): Html {
       ]),
   ];
   const all = Object.keys(totals);
-  // Amounts may move between windows and still add up as before.
-  const moving = all.filter((name) => windows.some((window) => !isZero(difference(window.totals[name]!))));
+  // By window, since amounts may move between windows and still add up as before. The most restated comes first.
+  const moving = all
+    .map((name) => ({
+      name,
+      reach: windows.filter((window) => !isZero(difference(window.totals[name]!))).length,
+    }))
+    .filter(({ reach }) => reach > 0)
+    .sort((a, b) => b.reach - a.reach)
+    .map(({ name }) => name);
   const columns = moving.length > 0 ? moving : all.slice(0, 1);
   const charts = columns.map((name) => chartOf(name, windows));
   return markup`${warnings.map((warning) => markup`<p class="warning">Note: ${warning}.</p>`)}
     <div class="cards">${cards.map(([amount, noun]) => markup`<div><b>${amount}</b>${noun}</div>`)}</div>
     ${all.length > 0 && totalsTable(table)}
     ${charts.slice(0, MAX_OPEN_CHARTS)}${charts.length > MAX_OPEN_CHARTS && folded(count(charts.length - MAX_OPEN_CHARTS, 'more chart'), charts.slice(MAX_OPEN_CHARTS))}
-    ${windows.length > 0 && windowsPart(windows, columns, waiting)}${samplesPart(windows, columns)}`;
+    ${windows.length > 0 && windowsPart(windows, columns, waiting)}
+    ${follows.length > 0 && markup`<h2>Downstream windows that will follow</h2><p class="soft">They are computed from the new rows on approval, and published with them.</p>${follows.map(followerOf)}`}
+    ${samplesPart(windows, columns)}`;
 }
 
 function totalCells(total: Totals[string]): Html {

@@ -35,8 +35,8 @@ th[colspan].group { text-align: center; color: var(--ink); }
 tr:has(+ .note) > * { border-bottom: 0; }
 .windows, .samples { font-size: 14px; }
 .samples td { white-space: pre-wrap; overflow-wrap: break-word; max-width: 340px; }
-del { color: var(--down); background: #fdeee8; }
-ins { color: var(--up); background: #e5f5ee; text-decoration: none; font-weight: 600; }
+del { color: var(--soft); text-decoration-color: var(--before); }
+ins { color: var(--after); text-decoration: none; font-weight: 600; }
 summary { cursor: pointer; padding: 6px 0; color: var(--after); }
 figure { margin: 18px 0; break-inside: avoid; }
 figcaption b { margin-right: 10px; }
