@@ -67,3 +67,9 @@ function redact(text: string): string {
     .replace(/(:\/\/[^\s:/@]*:)\S*@/g, '$1***@')
     .replace(/\b((?:ssl)?password=)('[^']*'|[^\s&]+)/gi, '$1***');
 }
+
+/** For a window of a plan, which names the failed upstream window that it reads, if any. */
+export function requireUnblocked({ blockedBy }: { blockedBy: string | null }): void {
+  if (blockedBy)
+    throw new BackfillError('upstream_failed', `it reads ${blockedBy}, which failed; load that window first`);
+}

@@ -1,6 +1,6 @@
 import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
-import { DEADLOCK, sqlState } from '../postgres/errors';
+import { DEADLOCK, isCatalogRace, sqlState } from '../postgres/errors';
 import { advisoryKey, advisoryLock, allOf, LIMIT_IDLE_TIME, literal } from '../postgres/sql';
 import { receiptOf, type Receipt, type Slot } from './receipts';
 import { runClosed, runLock } from './runs';
@@ -27,7 +27,11 @@ export function contended(cause: string): BackfillError {
 
 /** Whether another writer got in the way, so that a fresh attempt may well succeed. */
 export function lostRace(error: unknown): boolean {
-  return (error instanceof BackfillError && error.code === CONTENDED) || sqlState(error) === DEADLOCK;
+  return (
+    (error instanceof BackfillError && error.code === CONTENDED) ||
+    sqlState(error) === DEADLOCK ||
+    isCatalogRace(error)
+  );
 }
 
 /** `reads` are the roots of the upstream tables. Call it inside the window's transaction. */

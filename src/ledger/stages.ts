@@ -1,10 +1,9 @@
-import { BackfillError } from '../errors';
 import type { Connection } from '../postgres/connection';
 import { LIMIT_IDLE_TIME } from '../postgres/sql';
 import { contended } from './fence';
 import type { PlannedSlot, Slot } from './receipts';
 import { requireOpenRun, runLock } from './runs';
-import { readPlan, type PlannedWindow, type Step } from './steps';
+import { readPlan, type Step } from './steps';
 
 /** A window of an atomic run that waits for the cutover. `Facts` is what its target needs to publish it. */
 export interface KeptStage<Facts> {
@@ -69,11 +68,6 @@ export async function readUnstaged(db: Connection, step: Step): Promise<PlannedS
   return (await readPlan(db, step, 0, step.total)).flatMap((window, ordinal) =>
     settled.has(ordinal) ? [] : { step, ordinal, window },
   );
-}
-
-export function requireUnblocked({ blockedBy }: PlannedWindow): void {
-  if (blockedBy)
-    throw new BackfillError('upstream_failed', `it reads ${blockedBy}, which failed; load that window first`);
 }
 
 /** Has receipts and states say when the source was really read, so that what changed upstream since makes them stale. */

@@ -106,3 +106,21 @@ export function rowsOf(grid: Grid, window: Window): Scope {
   const isNoWindow = !window.span && window.key === null && (grid.column ?? grid.keyColumn) !== null;
   return isNoWindow ? (alias) => `not (${isPlaced(grid)(alias)})` : windowScope(grid, window);
 }
+
+/** The rows of all the windows. Neighbours are joined, since a condition with thousands of branches is slow. */
+export function rowsOfAll(grid: Grid, windows: readonly Window[]): Scope {
+  const open = new Map<string | null, Window>();
+  const stretches: Window[] = [];
+  for (const window of windows.toSorted((a, b) => Number((a.span?.lo ?? 0n) - (b.span?.lo ?? 0n)))) {
+    const { span, ends, key } = window;
+    const last = open.get(key);
+    if (span && last?.span?.hi === span.lo) {
+      last.span = { lo: last.span.lo, hi: span.hi };
+      if (ends) last.ends = [last.ends![0], ends[1]];
+    } else {
+      stretches.push({ ...window });
+      open.set(key, stretches.at(-1)!);
+    }
+  }
+  return (alias) => `(${stretches.map((each) => `(${rowsOf(grid, each)(alias)})`).join(' or ') || 'false'})`;
+}

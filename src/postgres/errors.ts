@@ -5,6 +5,7 @@ export const LOCK_NOT_AVAILABLE = '55P03';
 export const DEADLOCK = '40P01';
 export const UNIQUE_VIOLATION = '23505';
 
+export const OUT_OF_LOCKS = '53200';
 export const READ_ONLY = '25006';
 
 const SERVER_AWAY = /^(08|57P0[123]|53300|25P03)/;

@@ -87,7 +87,11 @@ export async function digestRows(
 
 /** The query for it. `from` calls its rows `t`. */
 export function digestOfRows(from: string, columns: readonly Column[]): string {
-  return `select count(*) || ':' || coalesce(sum(${rowHash('t', columns)}), 0) as digest from ${from}`;
+  return `select ${digestAggregate(columns)} as digest from ${from}`;
+}
+
+export function digestAggregate(columns: readonly Column[]): string {
+  return `count(*) || ':' || coalesce(sum(${rowHash('t', columns)}), 0)`;
 }
 
 export function rowsInDigest(digest: string): number {

@@ -28,6 +28,22 @@ export interface Column {
   identity: 'always' | 'default' | null;
 }
 
+const PLAIN_TYPES = {
+  text: ['text', 'S'],
+  _text: ['text[]', 'A'],
+  bool: ['boolean', 'B'],
+  int4: ['integer', 'N'],
+} as const;
+
+/** A column of our own, which no table has. */
+export function plainColumn(name: string, typeName: keyof typeof PLAIN_TYPES): Column {
+  const [type, category] = PLAIN_TYPES[typeName];
+  return {
+    ...{ name, type, castType: type, typeName, category, collation: null, exactEquality: true, equals: '=' },
+    ...{ compressible: false, notNull: false, hasDefault: false, generated: false, identity: null },
+  };
+}
+
 export interface Table {
   oid: number;
   /** The top of its partition tree, or the table itself. Locks and receipts go by it. */

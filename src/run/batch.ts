@@ -1,7 +1,6 @@
-import { hasLogic } from '../config/fingerprint';
 import { findPipeline } from '../config/project';
 import type { Pipeline } from '../config/schema';
-import { BackfillError, messageOf, schemaMismatch, ThrownBySource } from '../errors';
+import { BackfillError, messageOf, requireUnblocked, ThrownBySource } from '../errors';
 import {
   receiptOf,
   recordFailure,
@@ -13,7 +12,7 @@ import {
 import { readPlan, type PlannedWindow, type Step } from '../ledger/steps';
 import { attemptTag, endEarlierAttempts, endTagged, groupTag } from '../ledger/tags';
 import { interrupted, requireStep, type Attempt, type RunContext } from '../plan/plan';
-import { upstreamsOf } from '../plan/upstream';
+import { findLogic, pipelineChanged, resolveStep, type ResolvedStep } from '../plan/step';
 import type { Connection } from '../postgres/connection';
 import { isReadOnlyServer } from '../postgres/errors';
 import { replicationLag } from '../postgres/replication';
@@ -26,8 +25,7 @@ import {
   type Postponement,
   type StepRef,
 } from '../protocol';
-import { isKeyClash, openTarget } from '../targets';
-import type { ResolvedTarget } from '../targets/target';
+import { isKeyClash } from '../targets';
 import { instantOf, isTimeAxis } from '../windows/bounds';
 import { GROUP_TIMEOUT_MS, MAX_WINDOW_ROWS, Pace } from './pace';
 
@@ -49,7 +47,7 @@ type Outcome =
  * handed back to run alone.
  */
 export class Batch {
-  private resolved: Promise<{ target: ResolvedTarget; upstreamRoots: number[] }> | undefined;
+  private resolved: Promise<ResolvedStep> | undefined;
   private readonly pace: Pace;
   /** What groups have settled ahead of the window that is next. If the batch ends first, a later one finds the receipts. */
   private readonly grouped = new Map<number, Outcome>();
@@ -100,20 +98,13 @@ export class Batch {
     const { database, project } = this.context;
     const { step, window } = slot;
     this.pace.forget();
-    const pipeline = project.pipelines.find(({ name }) => name === step.pipeline);
+    const pipeline = findLogic(project, step);
     try {
-      if (!pipeline || !hasLogic(pipeline, step.fingerprint)) {
+      if (!pipeline) {
         if (this.request.patience.includes('deploy')) return { hold: 'deploy' };
-        throw new BackfillError(
-          'pipeline_changed',
-          "the worker's definition of the pipeline is not the one that this run started with; start a new run once all workers have the same config",
-        );
+        throw pipelineChanged();
       }
-      if (window.blockedBy)
-        throw new BackfillError(
-          'upstream_failed',
-          `it reads ${window.blockedBy}, which failed; load that window first`,
-        );
+      requireUnblocked(window);
       const { maxReplicationLag } = pipeline.throttle;
       if (maxReplicationLag !== undefined && (await database.use(replicationLag)) > maxReplicationLag)
         return { hold: 'replication_lag' };
@@ -138,16 +129,9 @@ export class Batch {
     const tag = attemptTag(step.run, step.step, ordinal, alone ? this.attempt.number : 0);
     return this.withConnection(step, tag, pipeline.timeout, async (db) => {
       if (alone) await endEarlierAttempts(db, tag);
-      const { target, upstreamRoots } = await (this.resolved ??= transaction(db, { tag }, async () => ({
-        target: await openTarget(pipeline).resolve(db),
-        upstreamRoots: (await upstreamsOf(db, project, pipeline)).map(({ table }) => table.root),
-      })));
-      const { job } = target;
-      if (job.table.oid !== step.target || job.grid.id !== step.grid.id) {
-        throw schemaMismatch(
-          `${job.table.name} was replaced or altered after this run began; start a new run`,
-        );
-      }
+      const { target, upstreamRoots } = await (this.resolved ??= transaction(db, { tag }, () =>
+        resolveStep(db, project, pipeline, step),
+      ));
       const lastChance = !this.request.patience.includes('key_clash');
       const began = performance.now();
       const receipt = await target.load(db, slot, { tag, lastChance, upstreamRoots });

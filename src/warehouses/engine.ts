@@ -28,9 +28,8 @@ export interface Engine {
  * - `transient`: it may work later, and a commit may or may not have happened.
  * - `denied`: the credentials or the settings are wrong.
  * - `statement`: its message names objects, and quotes no row.
-  * - `clash`: a unique key is taken, perhaps by a row that another window will give up.
+ * - `clash`: a unique key is taken, perhaps by a row that another window will give up.
  * - `data`: anything else.
-
  */
 export type Trouble = 'conflict' | 'busy' | 'transient' | 'denied' | 'statement' | 'data' | 'clash';
 

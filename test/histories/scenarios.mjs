@@ -111,6 +111,11 @@ export const SCENARIOS = {
     steer: ({ run }) => awaiting(run).then(() => run.cancel()),
     status: 'cancelled',
   },
+    'long-step': {
+    pipelines: [daily(undefined, { source: { sql: 'select :start::date as day, 1 as id' } })],
+    input: { from: '2024-01-01', to: '2024-09-30' },
+    status: 'completed',
+  },
   'continued-as-new': {
     pipelines: [daily(oneRow, { throttle: { windowsPerMinute: 300 } })],
     input: days(9, { concurrency: 1 }),

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { attemptTag, endEarlierAttempts, groupTag } from '../../src/ledger/tags';
 import { parseConfig } from '../../src/config/project';
+import { readDiff } from '../../src/inspect/diff/diff';
 import { planRun } from '../../src/plan/plan';
 import { Connection } from '../../src/postgres/connection';
 import { Batch } from '../../src/run/batch';
@@ -305,4 +306,18 @@ test('where groups keep failing, few windows are computed twice', () => {
   }
   expect(twice).toBeGreaterThan(0);
   expect(twice).toBeLessThan(100);
+});
+
+test('diff and verify see each grouped window by itself', async () => {
+  await createTables();
+  const pipeline = copying({ key: ['id'] });
+  await t.run(pipeline, TEN_DAYS);
+  await t.sql('update src set v = id where id > 6');
+  const { summary } = await t.run(pipeline, TEN_DAYS);
+  expect(await groupedDays()).toEqual(expect.arrayContaining([7, 8]));
+  const { windows } = await t.database.use((db) => readDiff(db, undefined, summary.loadId));
+  expect(windows.filter(({ changed }) => changed).map(({ window, totals }) => [window, totals.v])).toEqual(
+    [7, 8, 9, 10].map((day) => [`2025-01-${String(day).padStart(2, '0')}`, { before: '1', after: `${day}` }]),
+  );
+  expect(await t.verify(pipeline, TEN_DAYS)).toMatchObject({ reproducible: true, matchesTarget: true });
 });

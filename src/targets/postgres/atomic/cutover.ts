@@ -1,17 +1,11 @@
-import { BackfillError } from '../../../errors';
+import { BackfillError, requireUnblocked } from '../../../errors';
 import { claimWindow, contended, lostRace, passFence } from '../../../ledger/fence';
 import { readRules } from '../../../ledger/frozen';
 import type { PlannedSlot } from '../../../ledger/receipts';
-import {
-  forgetStage,
-  readKeptStages,
-  readUnstaged,
-  requireUnblocked,
-  restoreClaims,
-} from '../../../ledger/stages';
+import { forgetStage, readKeptStages, readUnstaged, restoreClaims } from '../../../ledger/stages';
 import type { Step } from '../../../ledger/steps';
 import type { Connection } from '../../../postgres/connection';
-import { sqlState } from '../../../postgres/errors';
+import { OUT_OF_LOCKS, sqlState } from '../../../postgres/errors';
 import { RAISE_WORK_MEM, transaction } from '../../../postgres/transaction';
 import { workOf } from '../../../stage/job';
 import type { Stage } from '../../../stage/stage';
@@ -25,7 +19,7 @@ import { PATIENCE_MS } from '../partitions/swap';
 import { inTransaction, type Load, type TableJob } from '../publish';
 import { requireBasis, requireNoNewRows, reviewOutdated } from './basis';
 import { reopenStage, type StageFacts } from './kept-stage';
-import { ONLY_READ_COMMITTED, OUT_OF_LOCKS, outOfLocks, planCutover } from './limits';
+import { ONLY_READ_COMMITTED, outOfLocks, planCutover } from './limits';
 import { stageAndKeep } from './stage-window';
 import { Hindered, holdSites, outwaitReaders, swapAll } from './swap-all';
 import { blaming, publishEach, testEach, type Waiting } from './windows';

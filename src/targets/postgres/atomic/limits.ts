@@ -52,8 +52,6 @@ export async function planCutover(
 export const ONLY_READ_COMMITTED =
   "target.strategy 'swap' puts swaps beside rewrites here, so only readers at READ COMMITTED are sure to see all or nothing";
 
-export const OUT_OF_LOCKS = '53200';
-
 /** For where the estimate at planning was too low. */
 export function outOfLocks(error: BackfillError): BackfillError {
   return unsupported(`${error.message}; publish fewer windows at a time, or raise max_locks_per_transaction`);

@@ -1,11 +1,10 @@
 import type { Antecedents } from '../../../ledger/antecedents';
 import type { PlannedSlot } from '../../../ledger/receipts';
-import { boundLiteral, windowScope } from '../../../postgres/bounds';
+import { boundLiteral, rowsOfAll, windowScope } from '../../../postgres/bounds';
 import type { Connection } from '../../../postgres/connection';
 import { field, type Scope } from '../../../postgres/rows';
-import type { Column } from '../../../postgres/table';
+import { plainColumn, type Column } from '../../../postgres/table';
 import { NOTE } from '../../../sources/source';
-import type { Window } from '../../../windows/window';
 import type { GroupAttempt } from '../../target';
 import type { TableJob, TableWork } from '../publish';
 
@@ -17,11 +16,7 @@ export interface Member extends PlannedSlot, Antecedents {
 }
 
 /** The column of a group's temporary tables that tells whose a row is. */
-export const ORDINAL: Column = {
-  ...{ name: NOTE.ordinal, type: 'integer', castType: 'integer', typeName: 'int4', category: 'N' },
-  ...{ collation: null, exactEquality: true, equals: '=', compressible: false },
-  ...{ notNull: false, hasDefault: false, generated: false, identity: null },
-};
+export const ORDINAL: Column = plainColumn(NOTE.ordinal, 'int4');
 
 /** Windows of one step that share a transaction. It shrinks as some turn out to be unusual. */
 export class Group {
@@ -56,17 +51,11 @@ export function isAmong(ordinal: string, members: readonly Member[]): string {
   return `${ordinal} = any ('{${members.map((member) => member.ordinal).join(',')}}'::int[])`;
 }
 
-/** The rows of any of these windows. Those that adjoin make one range, for one scan of an index. */
 export function scopeOf(members: readonly Member[]): Scope {
-  const stretches: Window[] = [];
-  for (const { window } of members) {
-    const { key, span } = window;
-    const before = span && stretches.find((other) => other.key === key && other.span!.hi === span.lo);
-    if (before) before.span = { lo: before.span!.lo, hi: span.hi };
-    else stretches.push({ ...window });
-  }
-  const scopes = stretches.map((stretch) => windowScope(members[0]!.work.job.grid, stretch));
-  return (alias) => `(${scopes.map((scope) => scope(alias)).join(' or ')})`;
+  return rowsOfAll(
+    members[0]!.work.job.grid,
+    members.map(({ window }) => window),
+  );
 }
 
 /** SQL for the ordinal of the window in which the row `alias` lies; NULL if that is none of these. */

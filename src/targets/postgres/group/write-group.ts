@@ -1,6 +1,6 @@
 import { isChange, NO_CHANGE, type Change } from '../../../ledger/receipts';
 import { undoLogOf, type UndoLog } from '../../../ledger/undo-data';
-import { columnList, digestOfRows, rowsInDigest } from '../../../postgres/rows';
+import { columnList, digestAggregate, rowsInDigest } from '../../../postgres/rows';
 import { storedColumns, type Column } from '../../../postgres/table';
 import { NOTE } from '../../../sources/source';
 import { namedKey } from '../../../stage/job';
@@ -171,7 +171,8 @@ export class GroupRewrite {
     if (!columns) return [];
     const rows = `select ${ordinalOf(members, 't')} as ${NOTE.ordinal}, ${columnList(columns, 't')}
       from ${this.group.job.table.sql} t where ${scopeOf(members)('t')}`;
-    const digests = digestOfRows(`(${rows}) t group by 1`, columns);
-    return [digests.replace('select', `select ${NOTE.ordinal} as ordinal,`)];
+    return [
+      `select ${NOTE.ordinal} as ordinal, ${digestAggregate(columns)} as digest from (${rows}) t group by 1`,
+    ];
   }
 }
