@@ -64,7 +64,7 @@ test.each([
   ['upsert by latestBy', { mode: 'upsert', key: ['id'], latestBy: 'seen' }, MOVE, [1, 2, 0]],
 ])(
   'the diff of %s is the same before and after approval, and is what the table shows',
-  async (_name, target: any, change, counts) => {
+  async (_name, target, change, counts) => {
     await create({ partitioned: target.strategy === 'swap' });
     await t.sql(change);
     const before = await sums();
@@ -88,7 +88,7 @@ test.each([
   ['the later window wins', {}, [1, 1, 0], '11 16'],
   ['a delete keeps an older version out', { latestBy: 'seen', deleteWhen: 'gone' }, [0, 0, 1], '11 0'],
   ['records are partial', { latestBy: 'seen', absent: 'keep' }, [1, 1, 0], '11 16'],
-])('windows without a column are tried in turn where %s', async (_name, target: any, counts, total) => {
+])('windows without a column are tried in turn where %s', async (_name, target, counts, total) => {
   await t.sql('create table dst (id int primary key, seen int, v int); insert into dst values (1, 0, 11)');
   const gone = target.deleteWhen && { gone: true };
   const byDay = {
@@ -167,7 +167,7 @@ describe('a closed run', () => {
 
   test.each([{}, { strategy: 'swap' }, { mode: 'upsert' }])(
     'with %j is worked out through later runs and undos',
-    async (target: any) => {
+    async (target) => {
       await create({ partitioned: target.strategy === 'swap' });
       const pipeline = copying({ key: ['id'], ...target });
       const run = await restate(pipeline);
@@ -236,7 +236,7 @@ test('values, keys and names are text in the page, and stay on their line in the
     { rows: () => [{ k: '<i>', note: text, '<b>n': 1 }] },
     { window: { column: 'k', keys: ['<i>'] } },
   );
-  const report = await diff(pipeline, await t.load(pipeline, {} as any));
+  const report = await diff(pipeline, await t.load(pipeline, {}));
   const page = renderPage(report);
   expect(page).toContain('&#60;script&#62;');
   expect(page).not.toMatch(/<script|<i>|<b>n|\u202e|https?:/);
