@@ -47,7 +47,7 @@ test('a partition is described once, however many are made after it', async () =
     const rows = db.rows.bind(db);
     let bounds = 0;
     db.rows = async (sql, values) => {
-      const found = await rows<any>(sql, values);
+      const found = await rows<never>(sql, values);
       bounds += found.filter(({ bound }) => bound).length;
       return found;
     };
