@@ -4,6 +4,7 @@ import { parseRunInput, type RunRequest } from '../config/run-input';
 import type { Pipeline, Project } from '../config/schema';
 import { BackfillError, badConfig, badInput, messageOf } from '../errors';
 import { markAtomic } from '../ledger/cutover';
+import { offerGrid } from '../ledger/grids';
 import { hasLedger, migrate } from '../ledger/migrate';
 import { closePredecessors, findRun, openRun, requireOpenRun, type Run } from '../ledger/runs';
 import { findStep, insertStep, readPlan, type Step } from '../ledger/steps';
@@ -189,6 +190,7 @@ async function planStep(planning: Planning, whole: RunRequest): Promise<StepPlan
     await markAtomic(db, written, atomic, warnings);
   });
   const planned = await requireStep(db, ref);
+  await offerGrid(db, planned);
   return stepPlan(pipeline, planned, await readLabels(db, planned, 0));
 }
 

@@ -1,4 +1,5 @@
 import type { Connection } from './connection';
+import { identifier } from './sql';
 
 /**
  * Takes from a new table whatever default privileges gave it, so that only its owner can use it.
@@ -25,4 +26,19 @@ export function actsAsOwner(alias: string): string {
   return `(pg_has_role(${alias}.relowner, 'usage') and pg_has_role(${alias}.relowner, ${become})
     and has_schema_privilege(${alias}.relnamespace, 'create')
     and (current_setting('is_superuser') = 'on' or has_schema_privilege(${alias}.relowner, ${alias}.relnamespace, 'create')))`;
+}
+
+/** Copies rows into a new private table of the ledger's schema, and returns its name as SQL and their number. */
+export async function privateCopy(
+  db: Connection,
+  from: string,
+  name: string,
+  persistence: 'logged' | 'unlogged' = 'logged',
+): Promise<{ sql: string; rows: number }> {
+  const sql = identifier('_backfill', name);
+  const rows = await db.execute(
+    `create ${persistence === 'unlogged' ? persistence : ''} table ${sql} with (autovacuum_enabled = off) as table ${from}`,
+  );
+  await makePrivate(db, sql);
+  return { sql, rows };
 }

@@ -2,21 +2,11 @@ import type { Pipeline } from '../config/schema';
 import { schemaMismatch } from '../errors';
 import { field } from '../postgres/rows';
 import { literal } from '../postgres/sql';
-import type { Column, Table } from '../postgres/table';
+import { plainColumn, type Column, type Table } from '../postgres/table';
 import { NOTE, type Notes } from '../sources/source';
 import { names } from '../text';
 
 // The columns that a stage has besides its table's.
-
-function plainColumn(name: string, typeName: 'text' | '_text' | 'bool'): Column {
-  const [type, category] = { text: ['text', 'S'], _text: ['text[]', 'A'], bool: ['boolean', 'B'] }[
-    typeName
-  ] as [string, string];
-  return {
-    ...{ name, type, castType: type, typeName, category, collation: null, exactEquality: true, equals: '=' },
-    ...{ compressible: false, notNull: false, hasDefault: false, generated: false, identity: null },
-  };
-}
 
 export function deleteFlagOf({ target: { deleteWhen } }: Pipeline, table: Table): Column | null {
   if (deleteWhen === undefined) return null;

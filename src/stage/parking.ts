@@ -1,6 +1,6 @@
 import { contended } from '../ledger/fence';
 import type { Connection } from '../postgres/connection';
-import { makePrivate } from '../postgres/privileges';
+import { privateCopy } from '../postgres/privileges';
 import { identifier } from '../postgres/sql';
 import { STAGING_SETTINGS, type StagedRows } from './stage';
 
@@ -19,14 +19,8 @@ export async function parkStage(db: Connection, stem: string): Promise<Parked> {
   );
   const tables: Parked['tables'] = [];
   for (const [index, { name }] of found.entries()) {
-    const [temporary, copy] = [
-      identifier('pg_temp', name),
-      identifier('_backfill', `${stem}_parked${index}`),
-    ];
-    const rows = await db.execute(
-      `create unlogged table ${copy} with (autovacuum_enabled = off) as table ${temporary}`,
-    );
-    await makePrivate(db, copy);
+    const temporary = identifier('pg_temp', name);
+    const { sql: copy, rows } = await privateCopy(db, temporary, `${stem}_parked${index}`, 'unlogged');
     tables.push({ temporary, copy, rows });
   }
   return { tables, temporaries: db.temporaries };

@@ -1,5 +1,4 @@
 import { BackfillError } from '../errors';
-import { offerGrid } from '../ledger/grids';
 import { requireOpenRun, runLock } from '../ledger/runs';
 import type { Step } from '../ledger/steps';
 import { stageName } from '../ledger/undo-data';
@@ -92,7 +91,7 @@ export async function readSharedInput(work: Work, step: Step): Promise<void> {
   ]);
   await makePrivate(db, note);
   await db.execute(`insert into ${note} values ($1)`, [JSON.stringify(await fillRows(work, step, tables))]);
-  await offerGrid(db, step);
+
   // Closing the run drops its tables, so none may appear after that.
   await db.batch([LIMIT_IDLE_TIME, `select ${runLock(step.run, 'shared')}`]);
   await requireOpenRun(db, step.run);

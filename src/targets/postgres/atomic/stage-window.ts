@@ -1,8 +1,6 @@
 import { findStage, recordStage } from '../../../ledger/stages';
 import { stageName } from '../../../ledger/undo-data';
-import type { Connection } from '../../../postgres/connection';
-import { makePrivate } from '../../../postgres/privileges';
-import { identifier } from '../../../postgres/sql';
+import { privateCopy } from '../../../postgres/privileges';
 import { peek } from '../../../postgres/transaction';
 import type { Stage } from '../../../stage/stage';
 import { claimAndStage, type Progress } from '../load-window';
@@ -65,21 +63,12 @@ async function keepRows(
     };
   }
   const name = stageName(slot.step.run, token);
+  // Logged, so that they outlast a crash of the server.
   return {
-    sql: await copyOf(db, stage.sql, name),
-    rejects: stage.rejects?.rows
-      ? { ...stage.rejects, sql: await copyOf(db, stage.rejects.sql, `${name}_bad`) }
-      : undefined,
+    sql: (await privateCopy(db, stage.sql, name)).sql,
+    rejects: stage.rejects?.rows ? await privateCopy(db, stage.rejects.sql, `${name}_bad`) : undefined,
     reason: choice?.swap
       ? 'readers would wait too long, or see swapped windows beside rewritten ones'
       : choice?.reason,
   };
-}
-
-/** Logged, so that it outlasts a crash of the server. */
-async function copyOf(db: Connection, from: string, name: string): Promise<string> {
-  const sql = identifier('_backfill', name);
-  await db.execute(`create table ${sql} with (autovacuum_enabled = off) as table ${from}`);
-  await makePrivate(db, sql);
-  return sql;
 }

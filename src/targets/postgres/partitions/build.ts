@@ -1,6 +1,5 @@
 import { stageName } from '../../../ledger/undo-data';
-import type { Connection } from '../../../postgres/connection';
-import { makePrivate } from '../../../postgres/privileges';
+import { makePrivate, privateCopy } from '../../../postgres/privileges';
 import { columnList, digestRows, everyRow, keyValue, rowText, sameKey } from '../../../postgres/rows';
 import { identifier, literal } from '../../../postgres/sql';
 import { storedColumns, type Column } from '../../../postgres/table';
@@ -81,7 +80,10 @@ export async function buildPartition(
   const sql = identifier('_backfill', relation);
   const carriedFrom =
     stage.sql === sql ? null : await fill(load, stage, plan, await createPartitionTable(load, plan, token));
-  const rejects = stage.rejects?.rows ? await keepRejects(db, stage.rejects, `${relation}_bad`) : undefined;
+  // The stage's own end with this transaction.
+  const rejects = stage.rejects?.rows
+    ? await privateCopy(db, stage.rejects.sql, `${relation}_bad`)
+    : undefined;
   const [transaction] = await db.batch([
     'select pg_current_xact_id()::xid::text as xid',
     ...(stage.rows < PARALLEL_ROWS ? ['set local max_parallel_maintenance_workers = 0'] : []),
@@ -111,14 +113,6 @@ export async function buildPartition(
     carriedFrom,
     rejects,
   };
-}
-
-/** The stage's own end with this transaction. */
-async function keepRejects(db: Connection, { sql: from, rows }: Rejects, relation: string): Promise<Rejects> {
-  const sql = identifier('_backfill', relation);
-  await db.execute(`create table ${sql} as table ${from}`);
-  await makePrivate(db, sql);
-  return { sql, rows };
 }
 
 /** Returns the digest of the old rows, if some of their values went into the new ones. */

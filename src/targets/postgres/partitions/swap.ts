@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Change, Receipt } from '../../../ledger/receipts';
 import { stepTag } from '../../../ledger/tags';
 import type { Connection } from '../../../postgres/connection';
-import { readPartitionTree } from '../../../postgres/partition-tree';
 import { RAISE_WORK_MEM, withBriefLocks } from '../../../postgres/transaction';
 import type { Stage } from '../../../stage/stage';
 import { overwrite } from '../modes/overwrite';
@@ -11,7 +10,7 @@ import { SMALL_WINDOW } from '../write/diff';
 import type { Built } from './build';
 import { createPartitions } from './create';
 import { confirmSite, holdCarriedRows, prepareExchange, siteChanged, stripRetained } from './exchange';
-import { findSite } from './site';
+import { currentSite } from './site';
 import { unsafeSwap } from './strategy';
 
 /** How long a swap waits for readers: briefly where a rewrite may stand in, and longer where it may not. */
@@ -85,12 +84,12 @@ export async function outwaitSnapshots(
 
 /** Puts the built partition in the window's place. Call it inside a publish, under a short lock timeout. */
 async function swapAlone(load: Load, built: Built): Promise<Change> {
-  const { db, job } = load;
+  const { db } = load;
   const { parent, holder } = built.site;
   await holdCarriedRows(load, built);
   // The parent before its partitions, as readers lock them. Attaching where nothing was holds up no reader.
   await db.execute(`lock table only ${parent.sql} in ${holder ? 'access' : 'share update'} exclusive mode`);
-  const current = findSite(load, await readPartitionTree(db, job.table));
+  const current = await currentSite(load, built.site);
   if (!('holder' in current) || current.holder?.oid !== holder?.oid) throw siteChanged(load);
   // Readers are waiting, so a large partition keeps the count from before it was locked.
   const removed = await confirmSite(load, built, built.present <= SMALL_WINDOW);
