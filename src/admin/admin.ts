@@ -101,7 +101,7 @@ export class BackfillAdmin {
     return (await performUndo(this.desk, run, options)).report;
   }
 
-  /** Drops expired undo data and orphaned stages. */
+  /** Drops expired undo data and receipts, and orphaned stages. */
   prune(): Promise<Pruned> {
     return performPrune(this.desk);
   }

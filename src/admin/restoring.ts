@@ -5,6 +5,7 @@ import { BackfillError, badInput } from '../errors';
 import { hasLedger } from '../ledger/migrate';
 import { readUnnotified } from '../ledger/notifications';
 import { prune, type Pruned } from '../ledger/prune';
+import { dropOldReceipts } from '../ledger/retention';
 import type { RecordedFailure } from '../ledger/summary';
 import type { Table } from '../postgres/table';
 import type { WindowFailure } from '../protocol';
@@ -163,7 +164,10 @@ export async function performUndo(
 }
 
 export async function performPrune(desk: IncidentDesk): Promise<Pruned> {
-  return (await desk.database()).use(async (db) =>
-    (await hasLedger(db)) ? prune(db) : { tables: 0, bytes: 0 },
-  );
+  return (await desk.database()).use(async (db) => {
+    if (!(await hasLedger(db))) return { tables: 0, bytes: 0 };
+    const pruned = await prune(db);
+    const receipts = await dropOldReceipts(db, desk.project, true);
+    return receipts > 0 ? { ...pruned, receipts } : pruned;
+  });
 }

@@ -5,6 +5,8 @@ import { transaction, withBriefLocks } from '../postgres/transaction';
 export interface Pruned {
   tables: number;
   bytes: number;
+  /** Where `keepReceiptsFor` let some go. */
+  receipts?: number;
 }
 
 /** `kind`, `run` and `step` come from the names that undo-data.ts gives. */

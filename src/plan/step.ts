@@ -3,6 +3,7 @@ import type { Pipeline, Project } from '../config/schema';
 import { BackfillError, schemaMismatch } from '../errors';
 import type { Step } from '../ledger/steps';
 import type { Connection } from '../postgres/connection';
+import type { Job } from '../stage/job';
 import { openTarget } from '../targets';
 import type { ResolvedTarget } from '../targets/target';
 import { upstreamsOf } from './upstream';
@@ -29,6 +30,11 @@ export interface ResolvedStep {
   upstreamRoots: number[];
 }
 
+export function requireSameTable({ table, grid }: Pick<Job, 'table' | 'grid'>, step: Step): void {
+  if (table.oid !== step.target || grid.id !== step.grid.id)
+    throw schemaMismatch(`${table.name} was replaced or altered after this run began; start a new run`);
+}
+
 /** Call it inside a transaction. */
 export async function resolveStep(
   db: Connection,
@@ -37,9 +43,7 @@ export async function resolveStep(
   step: Step,
 ): Promise<ResolvedStep> {
   const target = await openTarget(pipeline).resolve(db);
-  const { table, grid } = target.job;
-  if (table.oid !== step.target || grid.id !== step.grid.id)
-    throw schemaMismatch(`${table.name} was replaced or altered after this run began; start a new run`);
+  requireSameTable(target.job, step);
   return {
     target,
     upstreamRoots: (await upstreamsOf(db, project, pipeline)).map((upstream) => upstream.table.root),

@@ -10,17 +10,17 @@ import { findStep, insertStep, type NewStep, type Step } from '../ledger/steps';
 import type { RecordedFailure } from '../ledger/summary';
 import { attemptTag } from '../ledger/tags';
 import type { Connection } from '../postgres/connection';
-import { sqlState } from '../postgres/errors';
+import { OUT_OF_LOCKS, sqlState } from '../postgres/errors';
 import { advisoryLock, LIMIT_IDLE_TIME, literal } from '../postgres/sql';
 import { RAISE_WORK_MEM, transaction } from '../postgres/transaction';
 import type { WindowFailure } from '../protocol';
+import { WindowsFailed, type Setback } from '../targets/cutover';
 import { recordRules } from '../targets/frozen';
 import { publish } from '../targets/postgres/publish';
 import { count } from '../text';
 import type { Window } from '../windows/window';
 
 const MAX_ATTEMPTS = 8;
-const OUT_OF_SHARED_MEMORY = '53200';
 
 /** A window, and how to write it inside a publish. */
 export interface Task<P extends Publication> {
@@ -29,16 +29,7 @@ export interface Task<P extends Publication> {
 }
 
 /** What stops a transaction of several windows. `slot` is missing where it is no one window's fault. */
-interface Setback {
-  slot?: Slot;
-  error: BackfillError;
-}
-
-class Refused extends Error {
-  constructor(readonly setbacks: Setback[]) {
-    super();
-  }
-}
+type Stop = Pick<Setback, 'error'> & Partial<Setback>;
 
 /** A repair or an undo: a run in the ledger that this process drives, without Temporal. */
 export class Operation {
@@ -107,8 +98,8 @@ export class Operation {
       try {
         return await this.attemptAll(tasks, attempt, finish);
       } catch (error) {
-        if (!(error instanceof Refused) && !isRefusal(error)) throw error;
-        const setbacks = error instanceof Refused ? error.setbacks : [{ error }];
+        if (!(error instanceof WindowsFailed) && !isRefusal(error)) throw error;
+        const setbacks = error instanceof WindowsFailed ? error.setbacks : [{ error }];
         if (setbacks.every((setback) => lostRace(setback.error)) && attempt < MAX_ATTEMPTS) continue;
         for (const setback of setbacks)
           await this.record(explained(setback, tasks.length), tasks[0]!.slot.step);
@@ -125,7 +116,7 @@ export class Operation {
     await prune(db);
   }
 
-  private async record({ slot, error }: Setback, fallback: Step): Promise<void> {
+  private async record({ slot, error }: Stop, fallback: Step): Promise<void> {
     const { code, message, detail = null } = error;
     const window = slot?.window.label ?? '*';
     if (slot) await recordFailure(this.db, slot, error);
@@ -170,12 +161,12 @@ export class Operation {
         } catch (error) {
           if (!isRefusal(error)) throw error;
           setbacks.push({ slot, error });
-          if (lostRace(error) || sqlState(error) === OUT_OF_SHARED_MEMORY) break;
+          if (lostRace(error) || sqlState(error) === OUT_OF_LOCKS) break;
           await db.execute('rollback to one_window');
         }
         await db.execute('release one_window');
       }
-      if (setbacks.length > 0) throw new Refused(setbacks);
+      if (setbacks.length > 0) throw new WindowsFailed(setbacks);
       await finish();
       return written;
     });
@@ -195,11 +186,11 @@ function isRefusal(error: unknown): error is BackfillError {
   return error instanceof BackfillError && !['unreachable', 'cancelled'].includes(error.code);
 }
 
-function explained(setback: Setback, windows: number): Setback {
-  if (sqlState(setback.error) !== OUT_OF_SHARED_MEMORY) return setback;
+function explained(setback: Stop, windows: number): Stop {
+  if (sqlState(setback.error) !== OUT_OF_LOCKS) return setback;
   return {
     error: unsupported(
-      `the server ran out of memory for the locks of ${count(windows, 'window')} in one transaction (SQLSTATE ${OUT_OF_SHARED_MEMORY}); raise max_locks_per_transaction, restart the server, and try again`,
+      `the server ran out of memory for the locks of ${count(windows, 'window')} in one transaction (SQLSTATE ${OUT_OF_LOCKS}); raise max_locks_per_transaction, restart the server, and try again`,
     ),
   };
 }

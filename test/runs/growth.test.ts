@@ -3,7 +3,7 @@ import { describeStatus } from '../../src/cli/commands/status';
 import { parseConfig } from '../../src/config/project';
 import { readHistory } from '../../src/inspect/history';
 import { readStatus } from '../../src/inspect/status';
-import { dropOldReceipts } from '../../src/ledger/retention';
+import { performPrune } from '../../src/admin/restoring';
 import { planRun } from '../../src/plan/plan';
 import { notify } from '../../src/run/close';
 import { runInProcess } from '../../src/run/in-process';
@@ -82,8 +82,10 @@ describe('keepReceiptsFor', () => {
     after: 'daily',
     target: { table: 'reader', undoFor: false, onEmpty: 'clear' },
   });
-  const drop = (pipelines, keepReceiptsFor = '0 ms') =>
-    t.database.use((db) => dropOldReceipts(db, contextOf(pipelines, { keepReceiptsFor }).project, true));
+  const drop = async (pipelines, keepReceiptsFor = '0 ms') => {
+    const { project } = contextOf(pipelines, { keepReceiptsFor });
+    return (await performPrune({ project, database: async () => t.database } as any)).receipts ?? 0;
+  };
   const history = (filter = {}) => t.database.use((db) => readHistory(db, { limit: 99, ...filter }));
   async function restate(pipelines, input = ALL) {
     await t.sql('update src set v = v + 1');

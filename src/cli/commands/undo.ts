@@ -82,7 +82,7 @@ export async function describeAftermath(desk: IncidentDesk, tables: readonly Tab
 export const pruneCommand: Register = (program) => {
   const command = program
     .command('prune')
-    .description('drop expired undo data and orphaned stages now; every run does so too');
+    .description('drop expired undo data and receipts, and orphaned stages, now; every run does so too');
   perform(command, 'backfill prune', dropExpired);
 };
 
@@ -90,10 +90,16 @@ async function dropExpired(session: Session): Promise<number> {
   const desk = await session.incidentDesk();
   const pruned = await performPrune(desk);
   const { name } = await desk.database();
-  session.output.result(pruned, [
-    pruned.tables === 0
-      ? `Nothing has expired in ${name}.`
-      : `Dropped ${count(pruned.tables, 'table')} from the ledger in ${name}, and freed ${formatBytes(pruned.bytes)}.`,
-  ]);
+  const dropped = [
+    ...(pruned.tables > 0
+      ? [
+          `Dropped ${count(pruned.tables, 'table')} from the ledger in ${name}, and freed ${formatBytes(pruned.bytes)}.`,
+        ]
+      : []),
+    ...(pruned.receipts
+      ? [`Dropped ${count(pruned.receipts, 'old receipt')} from the ledger in ${name}.`]
+      : []),
+  ];
+  session.output.result(pruned, dropped.length > 0 ? dropped : [`Nothing has expired in ${name}.`]);
   return EXIT.ok;
 }

@@ -1,6 +1,6 @@
 import type { Pipeline } from '../../config/schema';
 import type { Step } from '../../ledger/steps';
-import { rowsOf } from '../../postgres/bounds';
+import { rowsOf, rowsOfAll } from '../../postgres/bounds';
 import type { Connection } from '../../postgres/connection';
 import { sqlState } from '../../postgres/errors';
 import { readReactions } from '../../postgres/reactions';
@@ -14,7 +14,7 @@ import { mayTakeRows, mayTouch, readEntries, readLaterWrites, type Entry } from 
 import type { Findings, Totals, WindowDiff } from './report';
 import { Past, recordedOn, type Recorded } from './rewind';
 import { listPairs, PAIRS, samplePairs, shownAmong } from './samples';
-import { createScratch, indexScratch, likenessOf, rowsOfAll, type Likeness } from './scratch';
+import { createScratch, indexScratch, likenessOf, type Likeness } from './scratch';
 import { amountsAmong, shiftsOf, sumsOf, totalsOf, type Sums } from './totals';
 
 const CHANGED_SINCE =

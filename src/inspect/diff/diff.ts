@@ -1,9 +1,9 @@
-import { hasLogic } from '../../config/fingerprint';
 import type { Pipeline, Project } from '../../config/schema';
 import { badConfig, badInput } from '../../errors';
 import { hasLedger } from '../../ledger/migrate';
 import { findRun, type Run } from '../../ledger/runs';
 import { readSteps, type Step } from '../../ledger/steps';
+import { findLogic } from '../../plan/step';
 import type { Connection } from '../../postgres/connection';
 import { peek, RAISE_WORK_MEM, transaction } from '../../postgres/transaction';
 import { sum } from '../../sum';
@@ -108,11 +108,11 @@ async function requireReview(db: Connection, { run, runId }: Run): Promise<strin
   );
 }
 
-function requireLogic(project: Project | undefined, { pipeline: name, fingerprint, runId }: Step): Pipeline {
-  const pipeline = project?.pipelines.find((each) => each.name === name && hasLogic(each, fingerprint));
+function requireLogic(project: Project | undefined, step: Step): Pipeline {
+  const pipeline = project && findLogic(project, step);
   if (pipeline) return pipeline;
   throw badConfig(
-    `the diff of ${runId} needs the definition of ${name} that it was started with; name that config with --config`,
+    `the diff of ${step.runId} needs the definition of ${step.pipeline} that it was started with; name that config with --config`,
   );
 }
 

@@ -1,10 +1,8 @@
-import { rowsOf } from '../../postgres/bounds';
 import type { Connection } from '../../postgres/connection';
-import type { Scope } from '../../postgres/rows';
 import { identifier } from '../../postgres/sql';
 import type { Table } from '../../postgres/table';
 import { columnDefinitions } from '../../stage/stage';
-import { placingColumns, type Grid, type Window } from '../../windows/window';
+import { placingColumns, type Grid } from '../../windows/window';
 
 /** How to make temporary tables whose rows come out as the table's do, with none of its constraints or triggers. */
 export interface Likeness {
@@ -59,22 +57,4 @@ export async function indexScratch(
     ...lists.map((names) => `create index on ${sql} (${names.map((name) => identifier(name)).join(', ')})`),
     `analyze ${sql}`,
   ]);
-}
-
-/** The rows of all the windows. Neighbours are joined, since a condition with thousands of branches is slow. */
-export function rowsOfAll(grid: Grid, windows: readonly Window[]): Scope {
-  const open = new Map<string | null, Window>();
-  const stretches: Window[] = [];
-  for (const window of windows.toSorted((a, b) => Number((a.span?.lo ?? 0n) - (b.span?.lo ?? 0n)))) {
-    const { span, ends, key } = window;
-    const last = open.get(key);
-    if (span && last?.span?.hi === span.lo) {
-      last.span = { lo: last.span.lo, hi: span.hi };
-      if (ends) last.ends = [last.ends![0], ends[1]];
-    } else {
-      stretches.push({ ...window });
-      open.set(key, stretches.at(-1)!);
-    }
-  }
-  return (alias) => `(${stretches.map((each) => `(${rowsOf(grid, each)(alias)})`).join(' or ') || 'false'})`;
 }

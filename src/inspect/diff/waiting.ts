@@ -1,10 +1,10 @@
 import type { Pipeline } from '../../config/schema';
-import { schemaMismatch } from '../../errors';
 import { readRules } from '../../ledger/frozen';
 import { NO_CHANGE } from '../../ledger/receipts';
 import { readKeptStages, type KeptStage } from '../../ledger/stages';
 import { toWindowRow, type Step } from '../../ledger/steps';
-import { positionIn } from '../../postgres/bounds';
+import { requireSameTable } from '../../plan/step';
+import { positionIn, rowsOfAll } from '../../postgres/bounds';
 import type { Connection } from '../../postgres/connection';
 import { suspects } from '../../postgres/reactions';
 import { columnList, columnNames, field, keyAmong, type Scope } from '../../postgres/rows';
@@ -27,7 +27,7 @@ import { onlySelectsInput, type Span, type Window } from '../../windows/window';
 import { compareWindows, readEntries } from './receipts';
 import type { Findings, WindowDiff } from './report';
 import { listPairs, PAIRS, samplePairs, shownAmong } from './samples';
-import { createScratch, indexScratch, likenessOf, rowsOfAll, type Likeness } from './scratch';
+import { createScratch, indexScratch, likenessOf, type Likeness } from './scratch';
 import { amountsAmong, shiftsOf, sumsOf, totalsOf, type Sums } from './totals';
 
 /** A window of a waiting run. */
@@ -76,10 +76,7 @@ export class Forecast {
 
   static async of(db: Connection, step: Step, pipeline: Pipeline): Promise<Forecast> {
     const job = await tableJobOf(db, pipeline);
-    if (job.table.oid !== step.target || job.grid.id !== step.grid.id)
-      throw schemaMismatch(
-        `${job.table.name} was replaced or altered after this run began; cancel it, and start a new one`,
-      );
+    requireSameTable(job, step);
     const frozen = await Frozen.by(db, await readRules(db, step.root, step.run));
     const pending = (
       ordinal: number,

@@ -1,4 +1,4 @@
-import { badInput } from '../../errors';
+import { badInput, type BackfillError } from '../../errors';
 import { boundLiteral, isPlaced, NO_WINDOW, positionOf, rowsOf } from '../../postgres/bounds';
 import { field } from '../../postgres/rows';
 import { allOf, identifier } from '../../postgres/sql';
@@ -189,9 +189,7 @@ async function tally(subject: Subject, inRange: string, group: string, shown = '
     'set local enable_sort to default',
   ]);
   if (counted!.rows.length <= MAX_GROUPS) return counted!.rows as Tally[];
-  throw badInput(
-    `that makes over ${count(MAX_GROUPS, 'window')}; name a coarser --column or --every, or narrow the range`,
-  );
+  throw tooManyWindows(MAX_GROUPS);
 }
 
 /**
@@ -231,4 +229,10 @@ async function occupiedSlices(
     tallies.at(-1)!.nullKeys += nullKeys;
   }
   return { slices, tallies: exact ? tallies : undefined };
+}
+
+export function tooManyWindows(limit: number): BackfillError {
+  return badInput(
+    `that makes over ${count(limit, 'window')}; name a coarser --column or --every, or narrow the range`,
+  );
 }

@@ -1,18 +1,18 @@
 import { downstreamOf, findWarehouse } from '../../config/project';
 import type { Project } from '../../config/schema';
-import { badInput, schemaMismatch, type BackfillError } from '../../errors';
+import { schemaMismatch } from '../../errors';
 import { NO_WINDOW } from '../../postgres/bounds';
 import { allOf } from '../../postgres/sql';
 import type { Column } from '../../postgres/table';
 import { sum } from '../../sum';
 import { tableOf } from '../../targets/warehouse/job';
-import { count } from '../../text';
 import { boundSql, countWhere, parseTablePath, positionSql, unitsOf } from '../../warehouses/sql';
 import type { WarehouseColumn } from '../../warehouses/types';
 import { withWarehouse, type Warehouse } from '../../warehouses/warehouse';
 import { combine, point, type Slice, type Window } from '../../windows/window';
 import { auditOf, guessLoadColumn, type Audit, type LoadCount } from '../audit';
 import type { Dependent } from '../dependents';
+import { tooManyWindows } from './census';
 import { subjectIn, type AuditedTable, type SubjectRequest } from './subject';
 
 const MAX_WINDOWS = 10_000;
@@ -93,7 +93,7 @@ class WarehouseCensus {
          select place, count(*) as copies, ${countWhere('has_null')} as null_keys from ${rows} group by place, ${aliases.join(', ')}) k
        group by place limit ${MAX_WINDOWS + 1}`,
     );
-    if (counted.length > MAX_WINDOWS) throw tooManyWindows();
+    if (counted.length > MAX_WINDOWS) throw tooManyWindows(MAX_WINDOWS);
     const byPlace = new Map(counted.map(([at, ...counts]) => [at!, counts.map(Number)]));
     const windows = [...placing.windowsAt([...byPlace.keys()])].map(([at, window]) => ({
       window,
@@ -205,7 +205,7 @@ class WarehouseCensus {
       `select cast(min(at_) as ${text}), cast(max(at_) as ${text}) from (select ${position} as at_ from ${table.sql} t where ${condition}) r
        group by floor(at_ / ${(sample!.hi - sample!.lo) * unit}) order by min(at_) limit ${MAX_WINDOWS + 1}`,
     );
-    if (stretches.length > MAX_WINDOWS) throw tooManyWindows();
+    if (stretches.length > MAX_WINDOWS) throw tooManyWindows(MAX_WINDOWS);
     const at = (end: string | null): bigint => BigInt(end!.split('.')[0]!) / unit;
     // Division rounds towards zero, hence the margin.
     const slices = stretches.flatMap(([lo, hi]) =>
@@ -225,10 +225,4 @@ class WarehouseCensus {
   private exact(column: Column): string {
     return this.warehouse.dialect.exact(this.value(column), this.stored(column));
   }
-}
-
-function tooManyWindows(): BackfillError {
-  return badInput(
-    `that makes over ${count(MAX_WINDOWS, 'window')}; name a coarser --column or --every, or narrow the range`,
-  );
 }
