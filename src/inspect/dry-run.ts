@@ -3,6 +3,7 @@ import type { RunRequest } from '../config/run-input';
 import type { Project } from '../config/schema';
 import { BackfillError } from '../errors';
 import { hasLedger } from '../ledger/migrate';
+import { planAtomicity, refuseUnatomic } from '../plan/atomic';
 import { pipelinesOf, requestFor, selectOwn } from '../plan/graph';
 import { stepPlan, validateRun, type Attempt, type RunContext } from '../plan/plan';
 import { survey, type Inquiry } from '../plan/survey';
@@ -47,8 +48,15 @@ export async function planDryRun(inquiry: Inquiry, request: RunRequest): Promise
     const target = await openTarget(pipeline).resolve(db);
     const { refusals, ...estimate } = await target.estimate(db, windows, request.concurrency, asOf);
     const failing = refusals.map(({ code, message }) => `windows would fail with ${code}: ${message}`);
+    const atomic = request.atomic
+      ? await planAtomicity(db, inquiry.project, request, { windows: windows.length, asOf })
+      : undefined;
     const preview = { windows: windows.slice(0, WINDOWS_LISTED).map(({ label }) => label), ...estimate };
-    return { total: windows.length, warnings: [...prepared.warnings, ...skipping, ...failing], preview };
+    return {
+      total: windows.length,
+      warnings: [...prepared.warnings, ...skipping, ...failing, ...(atomic?.warnings ?? [])],
+      preview,
+    };
   };
   // An upgrade of the ledger takes a transaction of its own.
   await hasLedger(db);
@@ -62,6 +70,7 @@ export async function previewRun(
   request: RunRequest,
   asOf: number,
 ): Promise<RunSummary> {
+  if (request.atomic) refuseUnatomic(project, request);
   const steps: RunSummary[] = [];
   for (const pipeline of pipelinesOf(project, { ...request, downstream: false })) {
     const summary = (total: number): RunSummary =>

@@ -21,6 +21,7 @@ export function rerunsOf(project: Project, input: unknown, summary: RunSummary):
   // Windows and pipelines that the run never tried have no failure by which to find them.
   if (
     request.atomic ||
+    request.unfreeze ||
     steps.some(isCutShort) ||
     (request.maxFailures !== undefined && (request.all || request.downstream))
   )

@@ -138,6 +138,9 @@ export class WindowQueue {
       const fitting = Math.floor((BATCH_TARGET_MS * handled) / elapsedMs);
       const { growth, maxBatch } = state.long ? LONG_STEP : SHORT_STEP;
       state.batchSize = Math.max(1, Math.min(fitting, Math.max(growth * handled, state.batchSize), maxBatch));
+    } else if (handled > 0 && state.long && !singly) {
+      // A window that fails alone tells no pace, so a step in which all fail would take two activities for each.
+      state.batchSize = Math.max(state.batchSize, SHORT_STEP.growth);
     }
   }
 

@@ -1,3 +1,6 @@
+import { parseConfig } from '../../src/config/project';
+import { parseRunInput } from '../../src/config/run-input';
+import { previewRun } from '../../src/inspect/dry-run';
 import { prune } from '../../src/ledger/prune';
 import { atomicRuns } from '../support/atomic';
 import { until } from '../support/database';
@@ -336,9 +339,13 @@ describe('swapping', () => {
   });
 });
 
-test('more windows than one transaction can lock are refused at planning', async () => {
+test('more windows than one transaction can lock are refused at planning, and in a dry run', async () => {
   await create();
   await expect(atomic.run(copying(), { from: '1990-01-01', to: '2025-01-01' })).rejects.toThrow(
     /raise max_locks_per_transaction to \d+/,
   );
+  const request = parseRunInput({ pipeline: 'daily', from: '1990', to: '2024', atomic: true, dryRun: true });
+  await expect(
+    t.database.use((db) => previewRun(db, parseConfig({ pipelines: [copying()] }), request, Date.now())),
+  ).rejects.toThrow('max_locks_per_transaction');
 });

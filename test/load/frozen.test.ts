@@ -286,3 +286,10 @@ test('what cannot work is refused up front', async () => {
   );
   expect(await t.check(copying({}, { frozen: { sql: 'table nowhere' } }))).toMatch(/error: .*nowhere/);
 });
+
+test('an overwrite that needs the unique key of a frozen row says that it is frozen', async () => {
+  await t.sql('alter table dst add primary key (id)');
+  await freeze();
+  await t.sql('delete from src where id = 4; update src set day = day + 3 where id = 1');
+  expect(await codes(copying({}, BEFORE_3), days(4))).toEqual(['2025-01-04 frozen']);
+});

@@ -3,6 +3,7 @@ import { describeStatus } from '../../src/cli/commands/status';
 import { parseConfig } from '../../src/config/project';
 import { readHistory } from '../../src/inspect/history';
 import { readStatus } from '../../src/inspect/status';
+import { readDiff } from '../../src/inspect/diff/diff';
 import { performPrune } from '../../src/admin/restoring';
 import { planRun } from '../../src/plan/plan';
 import { notify } from '../../src/run/close';
@@ -122,6 +123,9 @@ describe('keepReceiptsFor', () => {
     expect(await drop(pipelines)).toBe(6);
     expect(await facts()).toEqual(before);
     expect(await history({ id: first.runId })).toMatchObject(Array(2).fill({ abridged: true, changed: [] }));
+    await expect(t.database.use((db) => readDiff(db, undefined, first.runId))).rejects.toThrow(
+      'keepReceiptsFor',
+    );
     expect((await t.undo(first.runId)).failures[0].code).toBe('undo_unavailable');
   });
 

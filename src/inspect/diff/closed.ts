@@ -1,5 +1,7 @@
 import type { Pipeline } from '../../config/schema';
+import { badInput } from '../../errors';
 import type { Step } from '../../ledger/steps';
+import { readSavedSummary } from '../../ledger/summary';
 import { rowsOf, rowsOfAll } from '../../postgres/bounds';
 import type { Connection } from '../../postgres/connection';
 import { sqlState } from '../../postgres/errors';
@@ -47,6 +49,10 @@ export async function diffClosedStep(
   step: Step,
   pipeline: Pipeline | undefined,
 ): Promise<Findings> {
+  if (await readSavedSummary(db, step))
+    throw badInput(
+      `${step.runId} is older than keepReceiptsFor, so its receipts are gone; see its counts in backfill history`,
+    );
   const entries = await readEntries(db, step);
   const byRows = entries.some(({ window }) => onlySelectsInput(step.grid, window));
   const findings: Findings = {

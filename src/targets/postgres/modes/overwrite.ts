@@ -14,6 +14,7 @@ import { stampOf, type Load, type TableWork } from '../publish';
 import { keepStoredVersions } from '../quarantine';
 import { rewriteRows, type Rewrite } from '../write/apply';
 import { compare, rewritePairs, sidesOf } from '../write/diff';
+import { refuseFrozenRows } from '../write/frozen-rows';
 import type { Mode, Preview } from './mode';
 
 /** The window becomes exactly the stage, by a rewrite of the rows that differ or by a swap. */
@@ -83,6 +84,7 @@ export async function refuseKeyElsewhere(
        ${grid.keyColumn ? field('t', { name: grid.keyColumn }) : 'null'}::text as key ${clashes} order by 1, 2 limit 1`,
   );
   if (!other) return;
+  await refuseFrozenRows(db, table, clashes);
   const slices =
     ruler && /^-?\d+$/.test(other.position ?? '') ? ruler.cut(point(BigInt(other.position!))) : null;
   const place =
