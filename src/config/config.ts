@@ -1,7 +1,7 @@
 import type { WindowFailure } from '../protocol';
 import type { ModeName } from './modes';
-
 import type { WarehouseConfig } from './warehouses';
+
 /** A length of time, such as `90 seconds` or `3 days`. */
 export type Duration = string;
 

@@ -98,20 +98,6 @@ export async function readOnly(db: Connection, statement: string, subject?: stri
   return results[2]!;
 }
 
-/**
- * The same for an `INSERT … SELECT` with no WHERE of its own, into a lasting table. PostgreSQL asks whether a statement may
- * write as it begins, and tests a condition that needs no row before it reads any.
- */
-export async function readOnlyOnceBegun(db: Connection, insert: string): Promise<QueryResult> {
-  const statement = `${insert} where (select set_config('transaction_read_only', 'on', true)) = 'on'`;
-  const results = await db
-    .batch(['savepoint read_only', statement, 'release read_only'])
-    .catch((error: unknown) => {
-      throw blameWriter(error);
-    });
-  return results[1]!;
-}
-
 const LOCK_TIMEOUT_MS = 200;
 const MAX_PAUSE_MS = 2000;
 

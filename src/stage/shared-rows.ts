@@ -91,7 +91,6 @@ export async function readSharedInput(work: Work, step: Step): Promise<void> {
   ]);
   await makePrivate(db, note);
   await db.execute(`insert into ${note} values ($1)`, [JSON.stringify(await fillRows(work, step, tables))]);
-
   // Closing the run drops its tables, so none may appear after that.
   await db.batch([LIMIT_IDLE_TIME, `select ${runLock(step.run, 'shared')}`]);
   await requireOpenRun(db, step.run);

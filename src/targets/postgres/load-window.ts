@@ -15,7 +15,6 @@ import type { Choice } from './partitions/strategy';
 import { swapIn } from './partitions/swap';
 import { inTransaction, publishStage, type Load } from './publish';
 import { glimpseQuery } from './shortcuts/glimpse';
-import { moveToTemporary, stageInPartition } from './shortcuts/in-partition';
 import { findUnchanged } from './shortcuts/unchanged';
 import { keptChanging } from './write/changes';
 import { advanceCounters } from './write/counters';
@@ -66,16 +65,14 @@ async function stageAndPublish(load: Load): Promise<Progress> {
   const { token, precedent, fill } = claimed;
 
   const glimpse = await glimpseQuery(load, precedent);
-  const stored = glimpse?.beginAlike && (await findUnchanged(load, glimpse));
+  const stored = glimpse && (await findUnchanged(load, glimpse));
   if (stored) return { next: 'done', receipt: await publishUnchanged(load, token, stored) };
-  const early = glimpse && (await stageInPartition(load, token, glimpse));
-  const stage = early?.stage ?? (await stageRows(load, precedent, fill));
+  const stage = await stageRows(load, precedent, fill);
   await makeReady(load, stage);
 
-  const choice = await modeOf(job).strategy?.(load, stage, early?.plan);
+  const choice = await modeOf(job).strategy?.(load, stage);
   if (choice?.swap)
     return { next: 'swap', token, stage, built: await buildPartition(load, stage, choice.swap, token) };
-  if (early) await moveToTemporary(load, stage);
   const parked = job.pipeline.mode.inserts && (await providePartitions(load, token, stage));
   if (parked) return { next: 'write', token, stage, choice, parked };
   return { next: 'done', receipt: await publishInPlace(load, token, stage, choice) };

@@ -1,7 +1,6 @@
 import type { BackfillError } from '../../../errors';
 import type { Change } from '../../../ledger/receipts';
 import type { Stage, StagedRows } from '../../../stage/stage';
-import type { SwapPlan } from '../partitions/build';
 import type { Choice } from '../partitions/strategy';
 import type { Load, TableWork } from '../publish';
 
@@ -14,7 +13,7 @@ export interface Mode {
   /** What `write` would do, from the same queries. It locks and writes nothing. */
   preview(work: TableWork, stage: Stage, hasLedger: boolean): Promise<Preview> | Preview;
   /** For a mode that can also publish by a swap: which way, and why. */
-  strategy?(work: TableWork, stage: Stage, plan?: SwapPlan): Promise<Choice>;
+  strategy?(work: TableWork, stage: Stage): Promise<Choice>;
   /** The same for a dry run, which has no stage. */
   expectStrategy?(work: TableWork, known: Map<number, Promise<Choice>>): Promise<Choice>;
 }

@@ -45,13 +45,12 @@ export function unsupplied({ writable }: Job, stage: StagedRows): Column[] {
 }
 
 /** The table that is to become the partition, as yet without rows and indexes. Returns its name as SQL. */
-export async function createPartitionTable(
+async function createPartitionTable(
   load: Load,
   { site, blueprint }: SwapPlan,
-  token: string,
+  relation: string,
 ): Promise<string> {
-  const { db, scope, job, slot } = load;
-  const relation = stageName(slot.step.run, token);
+  const { db, scope, job } = load;
   const sql = identifier('_backfill', relation);
   const options = blueprint.options ? `with (${blueprint.options})` : '';
   const notNull = placingColumns(job.grid).map((name) => `${identifier(name)} is not null`);
@@ -64,10 +63,7 @@ export async function createPartitionTable(
   return sql;
 }
 
-/**
- * Copies the stage into a logged table with all its indexes, so that the swap itself is only catalog work.
- * The stage may be that table already.
- */
+/** Copies the stage into a logged table with all its indexes, so that the swap itself is only catalog work. */
 export async function buildPartition(
   load: Load,
   stage: Stage,
@@ -77,9 +73,8 @@ export async function buildPartition(
   const { db, job, slot } = load;
   const { blueprint } = plan;
   const relation = stageName(slot.step.run, token);
-  const sql = identifier('_backfill', relation);
-  const carriedFrom =
-    stage.sql === sql ? null : await fill(load, stage, plan, await createPartitionTable(load, plan, token));
+  const sql = await createPartitionTable(load, plan, relation);
+  const carriedFrom = await fill(load, stage, plan, sql);
   // The stage's own end with this transaction.
   const rejects = stage.rejects?.rows
     ? await privateCopy(db, stage.rejects.sql, `${relation}_bad`)

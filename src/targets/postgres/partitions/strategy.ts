@@ -23,7 +23,7 @@ export interface Choice {
 const AS_CONFIGURED = 'set by target.strategy';
 
 /** From this share of changed rows on, building indexes afresh beats maintaining them. */
-export const SWAP_SHARE = 0.2;
+const SWAP_SHARE = 0.2;
 
 export function unsafeSwap(reason: string): BackfillError {
   return new BackfillError(
@@ -32,8 +32,8 @@ export function unsafeSwap(reason: string): BackfillError {
   );
 }
 
-/** Leaves no lock on the table. `plan` is what `planSwap` said, if it was asked. */
-export async function chooseStrategy(work: TableWork, stage: StagedRows, plan?: SwapPlan): Promise<Choice> {
+/** Leaves no lock on the table.  */
+export async function chooseStrategy(work: TableWork, stage: StagedRows): Promise<Choice> {
   const { db, job } = work;
   if (job.pipeline.target.strategy !== 'swap') {
     const guess = locate(work, findSite(work, job.partitions));
@@ -41,15 +41,9 @@ export async function chooseStrategy(work: TableWork, stage: StagedRows, plan?: 
     if (stage.rows <= SMALL_WINDOW) return { reason: 'the window is small' };
   }
   return peek(db, async () => {
-    if (plan) return weighRows(work, stage, plan);
     const choice = await inspectSite(work);
     return choice.swap ? weighRows(work, stage, choice.swap) : choice;
   });
-}
-
-/** The swap that the table allows, whatever the rows will be. Leaves no lock on it. */
-export async function planSwap(work: TableWork): Promise<SwapPlan | undefined> {
-  return (await peek(work.db, () => inspectSite(work))).swap;
 }
 
 async function inspectSite(work: TableWork): Promise<Choice> {

@@ -6,7 +6,7 @@ import { everyRow, field, rowText, type Scope } from '../../../postgres/rows';
 import { identifier } from '../../../postgres/sql';
 import type { Column } from '../../../postgres/table';
 import { peek, readOnly } from '../../../postgres/transaction';
-import { columnFor, type SourceColumn } from '../../../sources/source';
+import { columnFor } from '../../../sources/source';
 import { seeded } from '../../../sources/sql/pinned-query';
 import { readingOf } from '../../../stage/job';
 import { STAGING_SETTINGS } from '../../../stage/stage';
@@ -15,23 +15,16 @@ import type { Load } from '../publish';
 import { SMALL_WINDOW } from '../write/diff';
 
 // Staging a large window costs more than a cheap query does. So the first rows of such a query are compared with the
-// table's, to see whether a shortcut is worth a try. That decides nothing, and a shortcut that fails leaves no trace.
+// table's, to see whether all may be unchanged. That decides nothing, and a shortcut that fails leaves no trace.
 
-/** What the first rows of a window's query showed. */
+/** A query whose first rows are the table's, in the same order. */
 export interface Glimpse {
   precedent: Precedent;
-  /** In parentheses. */
-  query: string;
-  supplied: SourceColumn[];
   /** The table's columns that it supplies, in the table's order. */
   columns: Column[];
   /** The query's rows and the window's stored ones, both with those columns' types, as SQL to select from. */
   fresh: string;
   stored: string;
-  /** Whether they began with the same rows in the same order. */
-  beginAlike: boolean;
-  /** The share of the query's first rows that are not among the table's first. */
-  changedShare: number;
 }
 
 const FIRST_ROWS = 400;
@@ -43,7 +36,7 @@ const CHEAP = 0.2;
 const STREAMING =
   /^((Seq|Index|Index Only|Bitmap Heap|Bitmap Index|Subquery) Scan|Append|Nested Loop|Hash Join|Merge Join|Hash|Materialize|Memoize)$/;
 
-/** Nothing where no shortcut applies. It leaves no lock. */
+/** Nothing where the shortcut does not apply. It leaves no lock. */
 export async function glimpseQuery(
   load: Load,
   precedent: Precedent | undefined,
@@ -102,13 +95,10 @@ async function compareFirstRows(load: Load, precedent: Precedent): Promise<Glimp
     readOnly(
       db,
       `with backfill_fresh as materialized ${fresh}, backfill_stored as materialized ${stored}
-       select fresh = stored as "beginAlike",
-         (select count(*) from (select unnest(fresh) except all select unnest(stored)) d)::float8 / ${FIRST_ROWS} as "changedShare"
-       from (select ${first('backfill_fresh')} as fresh, ${first('backfill_stored')} as stored offset 0) firsts`,
+       select ${first('backfill_fresh')} = ${first('backfill_stored')} as alike`,
     ),
   );
-  const found = rows[0] as Pick<Glimpse, 'beginAlike' | 'changedShare'>;
-  return { precedent, query, supplied, columns, fresh, stored, ...found };
+  return (rows[0] as { alike: boolean }).alike ? { precedent, columns, fresh, stored } : undefined;
 }
 
 /** Equal rows then have equal bytes, which also say of what types and collations they are. */
