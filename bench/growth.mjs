@@ -10,8 +10,8 @@ const HEAP_MB = 512;
 
 /** What must keep working as a ledger grows. The times are for orientation, and are not compared with anything. */
 export default async function growth(bench) {
-  await manyWindows(bench);
-  await manyFailures(bench);
+ await manyFailures(bench);
+ await manyWindows(bench);
 }
 
 /** Runs the CLI with a limited heap. A `run` hosts its own worker, so the limit holds for that too. */
@@ -47,6 +47,7 @@ const dayOf = (index) => new Date(Date.UTC(2024, 0, 1 + index)).toISOString().sl
  * states and receipts are made by SQL, as copies of that one: a run for each day, the reader after its upstream.
  */
 async function manyWindows(bench) {
+ await bench.sql('drop schema _backfill cascade');
   const until = (days) => {
     const by = { column: 'tenant', keys: { sql: `select generate_series(1, ${KEYS})` } };
     const window = { column: 'day', every: 'day', start: dayOf(0), end: dayOf(days - 1), by };
@@ -115,14 +116,13 @@ function seed({ sql }, from, to) {
     analyze`);
 }
 
-/** Every window fails its check, and so blocks the one that reads it. */
+/** 10,000 windows fail their check, and so do the 100,000 that read them, for want of their input. */
 async function manyFailures(bench) {
-  await bench.sql('drop schema _backfill cascade');
   const window = { column: 'id', size: 1, end: FAILURES - 1 };
   const pipelines = [
     {
       name: 'ids',
-      window,
+ window: { ...window, size: 10 },
       source: { sql: 'select :start as id' },
       target: { table: 'ids' },
       checks: { minRows: 2 },
@@ -143,7 +143,7 @@ async function manyFailures(bench) {
   bench.report(
     `a run in which ${failed.join(' and then ')} windows fail ends as ${json.status} in ${took}`,
     'closed',
-    status === 1 && failed.every((amount) => amount === FAILURES) && runs[0].closedAt !== null,
+    status === 1 && failed.join() === [FAILURES / 10, FAILURES].join() && runs[0].closedAt !== null,
   );
   const events = [...stderr.matchAll(/onFailure heard (\d+)/g)].map(([, size]) => Number(size));
   const sizes = [stdout.length, stderr.length, Math.max(...events)];
