@@ -10,8 +10,8 @@ const HEAP_MB = 512;
 
 /** What must keep working as a ledger grows. The times are for orientation, and are not compared with anything. */
 export default async function growth(bench) {
- await manyFailures(bench);
- await manyWindows(bench);
+  await manyFailures(bench);
+  await manyWindows(bench);
 }
 
 /** Runs the CLI with a limited heap. A `run` hosts its own worker, so the limit holds for that too. */
@@ -47,7 +47,7 @@ const dayOf = (index) => new Date(Date.UTC(2024, 0, 1 + index)).toISOString().sl
  * states and receipts are made by SQL, as copies of that one: a run for each day, the reader after its upstream.
  */
 async function manyWindows(bench) {
- await bench.sql('drop schema _backfill cascade');
+  await bench.sql('drop schema _backfill cascade');
   const until = (days) => {
     const by = { column: 'tenant', keys: { sql: `select generate_series(1, ${KEYS})` } };
     const window = { column: 'day', every: 'day', start: dayOf(0), end: dayOf(days - 1), by };
@@ -122,7 +122,7 @@ async function manyFailures(bench) {
   const pipelines = [
     {
       name: 'ids',
- window: { ...window, size: 10 },
+      window: { ...window, size: 10 },
       source: { sql: 'select :start as id' },
       target: { table: 'ids' },
       checks: { minRows: 2 },

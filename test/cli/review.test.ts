@@ -63,7 +63,7 @@ test('a signal that comes before the run waits is ignored, and approve exits as 
   await holder.query('commit');
   await awaiting(run);
   await sleep(200);
-  const { currentDetails } = await handle.query<any>('__temporal_workflow_metadata');
+  const { currentDetails } = await handle.query('__temporal_workflow_metadata');
   expect([currentDetails, await sum()]).toEqual([
     expect.stringMatching(/awaiting_approval[^]*add 3 rows[^]*3 staged/),
     3,

@@ -31,7 +31,7 @@ describe.each([
   ['upsert', { mode: 'upsert', key: ['id'] }],
   ['update', { mode: 'update', key: ['day', 'id'] }],
   ['append', { mode: 'append', key: ['id'] }],
-])('%s', (_, target: any) => {
+])('%s', (_, target) => {
   const pipeline = copying(target);
   beforeEach(async () => {
     await create(2, target.strategy === 'swap');

@@ -85,7 +85,7 @@ describe('keepReceiptsFor', () => {
   });
   const drop = async (pipelines, keepReceiptsFor = '0 ms') => {
     const { project } = contextOf(pipelines, { keepReceiptsFor });
-    return (await performPrune({ project, database: async () => t.database } as any)).receipts ?? 0;
+    return (await performPrune({ project, database: async () => t.database })).receipts ?? 0;
   };
   const history = (filter = {}) => t.database.use((db) => readHistory(db, { limit: 99, ...filter }));
   async function restate(pipelines, input = ALL) {

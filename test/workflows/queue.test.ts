@@ -3,7 +3,7 @@ import { newQueueState, WindowQueue } from '../../src/workflows/queue';
 
 test('a long step whose windows all fail is soon handed out in batches', () => {
   const labels = Array.from({ length: 200 }, (_, index) => String(index));
-  const queue = new WindowQueue({ ...newQueueState(0, { total: 200, labels } as any), long: true });
+  const queue = new WindowQueue({ ...newQueueState(0, { total: 200, labels }), long: true });
   const first = queue.take(0, 4);
   const failures = [{ window: '0', code: 'check_failed', message: 'too few rows' }];
   queue.settle(first, { ...emptyBatchResult(), handled: 1, failures }, 0);
