@@ -1,4 +1,4 @@
-import { Client, Pool, type PoolConfig } from 'pg';
+import { Client, Pool, type PoolClient, type PoolConfig } from 'pg';
 import { BackfillError, badConfig, messageOf } from '../errors';
 import { Connection } from './connection';
 import { fromDriver, sqlState } from './errors';
@@ -72,10 +72,7 @@ export class Database {
 
   /** Lends a pooled connection. When `signal` aborts, the connection is cut. */
   async use<T>(work: (db: Connection) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const client = await this.pool
-      .connect()
-      .catch((error: unknown) => Promise.reject(fromDriver(error, this.name)));
-    const db = new Connection(client, this.name, (aside) => this.useUnpooled(aside));
+    const { client, db } = await this.borrow();
     const cut = (): void => db.abort(signal?.reason);
     signal?.addEventListener('abort', cut);
     try {
@@ -114,6 +111,17 @@ export class Database {
     } finally {
       await single.end();
     }
+  }
+
+  /** By callback: the server's last words may come with its first, and unheard until a promise settles, they would end the process. */
+  private borrow(): Promise<{ client: PoolClient; db: Connection }> {
+    return new Promise((resolve, reject) =>
+      this.pool.connect((error, client) =>
+        client
+          ? resolve({ client, db: new Connection(client, this.name, (aside) => this.useUnpooled(aside)) })
+          : reject(fromDriver(error, this.name)),
+      ),
+    );
   }
 
   /** Leaves an application's pool open. */
