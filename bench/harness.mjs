@@ -23,6 +23,7 @@ export async function openBench() {
   const pool = new pg.Pool({ connectionString: url, options: '-c TimeZone=UTC' });
   const temporal = new Client({ connection: await Connection.connect({ address }) });
   const children = new Set();
+  let closing;
   const sql = async (text, values) => [await pool.query(text, values)].flat().at(-1).rows;
 
   /** Starts a Node program that serves a task queue, and waits until it says so. */
@@ -121,11 +122,14 @@ export async function openBench() {
       if (!met) this.missed++;
     },
 
-    async close() {
-      for (const child of children) child.kill('SIGKILL');
-      await Promise.all([pool.end(), temporal.connection.close()]);
-      await stopLocalServers(home);
-      rmSync(folder, { recursive: true, force: true });
+    /** An interrupt and the failure that it causes both call it. */
+    close() {
+      return (closing ??= (async () => {
+        for (const child of children) child.kill('SIGKILL');
+        await Promise.all([pool.end(), temporal.connection.close()]);
+        await stopLocalServers(home);
+        rmSync(folder, { recursive: true, force: true });
+      })());
     },
   };
 }
