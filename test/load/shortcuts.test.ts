@@ -114,3 +114,48 @@ describe('where the first rows have all changed', () => {
     expect(await t.dump('log')).toEqual([]);
   });
 });
+
+// Large windows are compared by a join, which must notice where it would miscount.
+describe.each([
+  ['no key', {}],
+  ['a key', { key: ['day', 'id'] }],
+])('a large rewrite with %s writes only what differs', (_, target) => {
+  const keyed = 'key' in target;
+  const twin = (table) => `insert into ${table} select * from ${table} where id = 77`;
+  const unnumbered = (table) => `insert into ${table} values ('2025-01-01', null, 1, 'none')`;
+  test.each([
+    [
+      'changes of each kind',
+      `update src set v = v + 0.0 where id = 5; update src set note = null where id = 7; update src set id = 0 where id = 9`,
+      keyed ? '(1,2,1)' : '(3,0,3)',
+    ],
+    ['a row that the table has twice', twin('dst'), '(0,0,1)'],
+    ['a stored row with a NULL for its id', unnumbered('dst'), '(0,0,1)'],
+    ...(keyed
+      ? []
+      : [
+          ['a row that the source has twice', twin('src'), '(1,0,0)'],
+          [
+            'a twin in the source, and a row gone',
+            `${twin('src')}; delete from src where id = 78`,
+            '(1,0,1)',
+          ],
+          [
+            'an equal row with a NULL for its id',
+            `${unnumbered('src')}; ${unnumbered('dst')}; delete from dst where id = 1`,
+            '(1,0,0)',
+          ],
+        ]),
+  ])('%s', async (_, edit, counts) => {
+    await loaded('');
+    await t.sql(edit);
+    const before = await t.dump('dst');
+    const { loadId } = await t.load(copying(target));
+    expect(
+      await t.dump('(select added, changed, removed from _backfill.receipts order by run desc limit 1)'),
+    ).toEqual([counts]);
+    await expectCopy();
+    await t.undoAll(loadId);
+    expect(await t.dump('dst')).toEqual(before);
+  });
+});

@@ -190,8 +190,17 @@ export class FileSource implements Source {
         `${where}: there is no column ${names([lacking])}, which places a row in its window; name its header in source.columns`,
       );
     }
-    const stray = (alias: string): string =>
-      `(${windowScope(grid, cover)(alias)} and (${placing.map((name) => field(alias, { name })).join(', ')}) is not null) is not true${request.notes?.badRows ? ` and (${alias}.${NOTE.reason} is null or (${windowScope(grid, cover)(alias)}) is false)` : ''}`;
+    const stray = (alias: string): string => {
+      const covered = `(${windowScope(grid, cover)(alias)})`;
+      const unplaced = [
+        `${covered} is not true`,
+        ...placing.map((name) => `${field(alias, { name })} is null`),
+      ];
+      const unexplained = request.notes?.badRows
+        ? `${alias}.${NOTE.reason} is null or ${covered} is false`
+        : 'true';
+      return `(${unplaced.join(' or ')}) and (${unexplained})`;
+    };
     const amount = await countRows(db, stage, stray);
     if (amount === 0) return filled;
     const problem = `${count(amount, 'row')} with no value in ${names(placing)}${cover.span || cover.key !== null ? ", or with one that the file's name does not cover" : ''}`;

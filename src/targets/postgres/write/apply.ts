@@ -22,8 +22,9 @@ import {
   type Write,
   type Writing,
 } from './changes';
-import { compare, differences, lackingPairs, pairingKey, type Comparison, type Sides } from './diff';
+import { compare, lackingPairs, pairingKey, type Comparison, type Sides } from './diff';
 import { sparingFrozenRows } from './frozen-rows';
+import { quickDifferences } from './matching';
 import { writeObserved, type Repeatability } from './observed';
 
 export interface Rewrite extends Sides {
@@ -46,7 +47,7 @@ export async function rewriteRows(rewrite: Rewrite, known?: Comparison): Promise
   const key = addOnly ? [] : pairingKey(rewrite);
   const log = undo?.keyedBy(key) ?? null;
   if (present === 0 && !addOnly && !among && !mayAlterWrites(reactions)) return fillEmpty(rewrite, log);
-  const pairs = addOnly ? lackingPairs(rewrite) : differences(rewrite, key);
+  const pairs = addOnly ? lackingPairs(rewrite) : await quickDifferences(rewrite, key);
   const updated = stage.columns.filter((column) => !key.includes(column));
   const respelled = key.filter(({ exactEquality }) => !exactEquality);
   const region = among ?? scope;

@@ -17,7 +17,7 @@ export function sidesOf({ db, job, scope }: Work, stage: StagedRows): Sides {
 }
 
 export interface Comparison {
-  /** How many rows the table has in scope. */
+  /** How many rows the table has in scope. Beside a large stage, counting stops at `SMALL_WINDOW`. */
   present: number;
   /** True only if the sides are surely equal. With `exact`, false means that they differ. */
   same: boolean;
@@ -33,11 +33,16 @@ const SAMPLE_ROWS = 400;
 export async function compare(sides: Sides, exact = sides.stage.rows <= SMALL_WINDOW): Promise<Comparison> {
   const { db, table, scope, stage } = sides;
   const hasSameSet = `not exists (select from (${bothSides(sides, [])}) sides group by ${valueNames(stage)} having sum(side) <> 0)`;
+  const counted = (limit: number | 'all'): string =>
+    `(select count(*)::float8 from (select from ${table.sql} t where ${scope('t')} limit ${limit}) counted)`;
   const large = stage.rows > SMALL_WINDOW;
-  const tests = [...(large ? [sameInOrder(sides)] : []), ...(exact ? [hasSameSet] : [])];
+  const amount = large ? counted('all') : 'present';
+  const tests = [
+    ...(large ? [sameInOrder(sides, amount)] : []),
+    ...(exact ? [`case when ${amount} = ${stage.rows} then ${hasSameSet} else false end`] : []),
+  ];
   return db.row<Comparison>(
-    `select present, case when present = ${stage.rows} then ${tests.join(' or ')} else false end as same
-     from (select count(*)::float8 as present from ${table.sql} t where ${scope('t')}) counted`,
+    `select present, ${tests.join(' or ')} as same from (select ${counted(large ? SMALL_WINDOW : 'all')} as present offset 0) counted`,
   );
 }
 
@@ -115,7 +120,7 @@ function valueNames({ columns }: StagedRows): string {
  * A rerun mostly yields the same bytes in the same order, which is far quicker to confirm than
  * equal sets. The first rows go first, so that a changed window costs next to nothing here.
  */
-function sameInOrder({ table, scope, stage }: Sides): string {
+function sameInOrder({ table, scope, stage }: Sides, amountStored: string): string {
   const [staged, stored] = [`${stage.sql} t`, `${table.sql} t where ${scope('t')}`];
   const rows = (from: string, limit: string): string =>
     `row(array(select row(${columnList(stage.columns, 't')}) from ${from} limit ${limit}))`;
@@ -127,7 +132,7 @@ function sameInOrder({ table, scope, stage }: Sides): string {
   const tooLarge = (limit: string): string =>
     `pg_table_size('${stage.sql}') + ${bytes(staged, limit)} + ${bytes(stored, limit)} >= ${MAX_ARRAY_BYTES}`;
   return `case when ${tooLarge('1000')} then false when not ${same('1000')} then false
-    when ${tooLarge('all')} then false else ${same('all')} end`;
+    when ${amountStored} <> ${stage.rows} then false when ${tooLarge('all')} then false else ${same('all')} end`;
 }
 
 /** The most that the long values of the row `t` can take in memory, found without unpacking them. */

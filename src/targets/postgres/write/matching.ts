@@ -1,0 +1,68 @@
+import { differs, field, sameKey } from '../../../postgres/rows';
+import { allOf } from '../../../postgres/sql';
+import type { Column } from '../../../postgres/table';
+import { differences, SMALL_WINDOW, type Sides } from './diff';
+
+// Grouping both sides by all their columns finds the differences of any two sets of rows. Where a key or some other
+// column tells the rows apart, a join on it is quicker.
+
+/** On either side, since the join's answer is gathered in memory. */
+const MAX_ROWS = 2_000_000;
+
+/** Enough to notice a value that some hundred rows share. A join takes the square of their number. */
+const [SAMPLE_PERCENT, SAMPLE_ROWS] = [1, 1000];
+const MAX_CANDIDATES = 4;
+
+/** The `differences`, by a join where one promises to serve. */
+export async function quickDifferences(sides: Sides, key: readonly Column[]): Promise<string> {
+  const { rows } = sides.stage;
+  if (rows <= SMALL_WINDOW || rows > MAX_ROWS) return differences(sides, key);
+  const on = key.length > 0 ? key : await findTellingColumn(sides);
+  return on?.every(({ exactEquality }) => exactEquality) ? joined(sides, key, on) : differences(sides, key);
+}
+
+/** A column in which a sample of the stage has no value twice, and no NULL. */
+async function findTellingColumn({ db, stage }: Sides): Promise<[Column] | undefined> {
+  const candidates = stage.columns
+    .filter(({ exactEquality, typeName }) => exactEquality && !/^(bool|int2|date|bytea)$/.test(typeName))
+    .sort((a, b) => Number(a.compressible) - Number(b.compressible))
+    .slice(0, MAX_CANDIDATES);
+  if (candidates.length === 0) return undefined;
+  const percent = Math.max(SAMPLE_PERCENT, (100 * SAMPLE_ROWS) / stage.rows);
+  const tests = candidates.map(
+    (column) => `count(distinct ${field('s', column)}) = count(*) and count(*) > 0`,
+  );
+  const { tells } = await db.row<{ tells: boolean[] }>(
+    `select json_build_array(${tests.join(', ')}) as tells from ${stage.sql} s tablesample bernoulli (${percent}) repeatable (0)`,
+  );
+  const telling = candidates[tells.indexOf(true)];
+  return telling && [telling];
+}
+
+/**
+ * A join is right only if no row has two partners, and no staged row a NULL to be joined by. The statement
+ * finds that out in its own snapshot, and otherwise groups the rows after all.
+ */
+function joined(sides: Sides, key: readonly Column[], on: readonly Column[]): string {
+  const { table, scope, stage } = sides;
+  const others = stage.columns.filter((column) => !on.includes(column));
+  const stored = `${table.sql} t where ${scope('t')}`;
+  // Without a key, rows that differ are no partners: one goes, and the other comes.
+  const [partners, changed] =
+    key.length > 0 ? ['true', differs('s', 't', others)] : [`not ${differs('s', 't', others)}`, 'false'];
+  const listOf = (name: string): string => `array_agg(${name}) filter (where is_write) as ${name}`;
+  const present = '(select amount from backfill_present)';
+  return `
+    with backfill_present as materialized (select count(*) as amount from ${stored}),
+    backfill_joined as materialized (
+      select count(old_tid) = ${present} and count(new_tid) = ${stage.rows} and every(joinable) is true as holds,
+        ${['rel', 'old_tid', 'new_tid'].map(listOf).join(', ')}
+      from (
+        select t.tableoid as rel, t.ctid as old_tid, s.ctid as new_tid, t.ctid is null or s.ctid is null or ${changed} as is_write,
+          s.ctid is null or ${allOf(on.map((column) => `${field('s', column)} is not null`))} as joinable
+        from (select t.tableoid, t.ctid, t.* from ${stored}) t full join ${stage.sql} s on ${sameKey('s', 't', on)} and ${partners}
+        where ${present} <= ${MAX_ROWS} limit ${2 * MAX_ROWS + 1}) pairs)
+    select u.* from backfill_joined j, unnest(j.rel, j.old_tid, j.new_tid) u(rel, old_tid, new_tid) where holds
+    union all
+    select * from (${differences(sides, key)}) grouped where not (select holds from backfill_joined)`;
+}
