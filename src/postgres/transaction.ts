@@ -46,6 +46,11 @@ const watchClient = `case when version() !~ 'Visual C|msvc|mingw|windows' then s
 /** Comparing a window spills to disk under the default of 4 MB. */
 export const RAISE_WORK_MEM = `select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 67108864`;
 
+/** For a transaction that goes on to work under another grid. */
+export function setTimeZone(timeZone: string): string {
+  return `set local time zone ${literal(timeZone)}`;
+}
+
 /** Every setting is local to the transaction, so nothing leaks through a transaction pooler. */
 export async function transaction<T>(
   db: Connection,

@@ -11,8 +11,8 @@ import type { RecordedFailure } from '../ledger/summary';
 import { attemptTag } from '../ledger/tags';
 import type { Connection } from '../postgres/connection';
 import { OUT_OF_LOCKS, sqlState } from '../postgres/errors';
-import { advisoryLock, LIMIT_IDLE_TIME, literal } from '../postgres/sql';
-import { RAISE_WORK_MEM, transaction } from '../postgres/transaction';
+import { advisoryLock, LIMIT_IDLE_TIME } from '../postgres/sql';
+import { RAISE_WORK_MEM, setTimeZone, transaction } from '../postgres/transaction';
 import type { WindowFailure } from '../protocol';
 import { WindowsFailed, type Setback } from '../targets/cutover';
 import { recordRules } from '../targets/frozen';
@@ -155,7 +155,7 @@ export class Operation {
       for (const task of tasks) {
         const { slot } = task;
         // Releasing it releases the write's own savepoints too, each of which would keep a lock.
-        await db.batch([`set local time zone ${literal(slot.step.grid.timeZone)}`, 'savepoint one_window']);
+        await db.batch([setTimeZone(slot.step.grid.timeZone), 'savepoint one_window']);
         try {
           written.push(await this.pass(task));
         } catch (error) {

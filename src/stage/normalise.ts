@@ -69,7 +69,8 @@ export async function hasSoundKeys({ db, job }: Work, stage: Stage): Promise<boo
   return sound;
 }
 
-function identityOf(key: Column[] | '*', { columns }: Stage): string {
+/** The values by which two staged rows `s` are one. */
+export function identityOf(key: Column[] | '*', { columns }: Stage): string {
   const values =
     key === '*'
       ? columns.map((column) => comparable('s', column))

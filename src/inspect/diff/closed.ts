@@ -7,8 +7,8 @@ import type { Connection } from '../../postgres/connection';
 import { sqlState } from '../../postgres/errors';
 import { readReactions } from '../../postgres/reactions';
 import { columnNames, everyRow, type Scope } from '../../postgres/rows';
-import { literal } from '../../postgres/sql';
 import { findTable, storedColumns, type Column, type Table } from '../../postgres/table';
+import { setTimeZone } from '../../postgres/transaction';
 import { rewritePairs } from '../../targets/postgres/write/diff';
 import { count } from '../../text';
 import { onlySelectsInput } from '../../windows/window';
@@ -184,7 +184,7 @@ class Replay {
 
     const outside = `${this.past.sql} t where ${covered('t')} is not true`;
     const measure = async (side: 'before' | 'after'): Promise<Sums> => {
-      await db.execute(`set local time zone ${literal(step.grid.timeZone)}`);
+      await db.execute(setTimeZone(step.grid.timeZone));
       if (byRows) return [];
       for (const account of this.windows)
         account[side] = await sumsOf(db, amounts, `${this.past.sql} t where ${account.scope('t')}`);
@@ -216,7 +216,7 @@ class Replay {
       .filter(({ outcome, undo, pruned }) => outcome === 'written' && undo?.scope === 'keys' && !pruned)
       .filter((entry) => byRows || mayTakeRows(entry))
       .flatMap((entry) => recordedOn(table, entry) ?? []);
-    await db.execute(`set local time zone ${literal(step.grid.timeZone)}`);
+    await db.execute(setTimeZone(step.grid.timeZone));
     this.past = await Past.create(db, table, likeness);
     this.pairs = await createScratch(db, 'pairs', PAIRS);
     await this.past.fill(step.run, covered, keyed);

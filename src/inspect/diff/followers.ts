@@ -6,7 +6,7 @@ import { insertStep, toWindowRow, type NewStep, type Step } from '../../ledger/s
 import { pipelinesOf, selectStep } from '../../plan/graph';
 import { survey } from '../../plan/survey';
 import type { Connection } from '../../postgres/connection';
-import { literal } from '../../postgres/sql';
+import { setTimeZone } from '../../postgres/transaction';
 import { openTarget } from '../../targets';
 import type { Span, Window } from '../../windows/window';
 import type { DiffReport } from './report';
@@ -39,7 +39,7 @@ export async function foreseeFollowers(
   );
   const follows: DiffReport['follows'] = [];
   for (const [index, pipeline] of readers.entries()) {
-    await db.execute(`set local time zone ${literal(timeZoneOf(pipeline))}`);
+    await db.execute(setTimeZone(timeZoneOf(pipeline)));
     const placement = await openTarget(pipeline).find(db);
     const found = await survey({ db, project, pipeline, asOf }, placement);
     const selected: Window[] = [];

@@ -15,6 +15,7 @@ import {
 } from '../../postgres/rows';
 import { identifier, literal } from '../../postgres/sql';
 import { storedColumns, type Column, type Table } from '../../postgres/table';
+import { setTimeZone } from '../../postgres/transaction';
 import { columnDefinitions } from '../../stage/stage';
 import type { Entry } from './receipts';
 import { createScratch, type Likeness } from './scratch';
@@ -81,7 +82,7 @@ export class Past {
   /** The rows that the write answers for. */
   async regionOf(write: Recorded): Promise<Scope> {
     const { db, keys } = this;
-    await db.execute(`set local time zone ${literal(write.undo.timeZone)}`);
+    await db.execute(setTimeZone(write.undo.timeZone));
     if (write.undo.scope === 'window') return rowsOf(write.step.grid, write.window);
     await db.batch([`truncate ${keys}`, this.listKeys(write), `analyze ${keys} (${columnList(write.key)})`]);
     return keyAmong(write.key, keys);

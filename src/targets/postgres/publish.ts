@@ -73,7 +73,7 @@ function writeWindow(load: Load, frozen: Frozen, write: () => Promise<Change>): 
     : write();
 }
 
-export function stampOf({ job, slot }: Load): Stamp | null {
+export function stampOf({ job, slot }: Pick<Load, 'job' | 'slot'>): Stamp | null {
   return job.loadIdColumn && { column: job.loadIdColumn, loadId: slot.step.loadId };
 }
 

@@ -1,8 +1,9 @@
-import { columnList, columnNames, comparable, field, keyValue } from '../../../postgres/rows';
+import { columnList, columnNames, field } from '../../../postgres/rows';
 import { requireColumn } from '../../../postgres/table';
 import { NOTE } from '../../../sources/source';
 import { PinnedQuery, runEachSeeded } from '../../../sources/sql/pinned-query';
 import { fillRequestOf, namedKey, readingOf } from '../../../stage/job';
+import { identityOf } from '../../../stage/normalise';
 import { stageRows, type Stage } from '../../../stage/stage';
 import { findGaps } from '../partitions/gaps';
 import { ORDINAL, ordinalOf, partOf, type Group, type Member } from './group';
@@ -50,14 +51,10 @@ async function surveyRows({ db, job, members }: Group, stage: Stage): Promise<nu
       requireColumn({ name: 'the source', columns: stage.columns }, name, 'checks.notNull'),
     ),
   ];
-  const identity =
-    job.key === '*'
-      ? stage.columns.map((column) => comparable('s', column))
-      : job.key?.map((column) => keyValue('s', column));
   const flaws = [
     `${ordinalOf(members, 's')} is distinct from ${NOTE.ordinal}`,
     ...required.map((column) => `${field('s', column)} is null`),
-    ...(identity ? [`count(*) over (partition by ${NOTE.ordinal}, ${identity.join(', ')}) > 1`] : []),
+    ...(job.key ? [`count(*) over (partition by ${NOTE.ordinal}, ${identityOf(job.key, stage)}) > 1`] : []),
   ];
   const found = await db.rows<{ ordinal: number; rows: number; flawed: boolean }>(
     `select ordinal, count(*)::float8 as rows, bool_or(flawed) as flawed

@@ -6,6 +6,7 @@ import { NOTE } from '../../../sources/source';
 import { namedKey } from '../../../stage/job';
 import type { Stage } from '../../../stage/stage';
 import { sum } from '../../../sum';
+import { stampOf } from '../publish';
 import { inPlace, type Statement } from '../write/arrangements';
 import { COUNT_PAIRS, isOld, keptChanging, type Changes, type RowCounts, type Write } from '../write/changes';
 import { differences, pairingKey } from '../write/diff';
@@ -117,7 +118,7 @@ export class GroupRewrite {
     // No trigger goes by the SET list here, so a key that has spellings is always in it.
     const updated = stage.columns.filter((column) => !key.includes(column) || !column.exactEquality);
     const pairs = partOf(this.pairs, members);
-    const stamp = job.loadIdColumn && { column: job.loadIdColumn, loadId: members[0]!.step.loadId };
+    const stamp = stampOf({ job, slot: members[0]! });
     return {
       write: {
         db,

@@ -32,7 +32,7 @@ export function unsafeSwap(reason: string): BackfillError {
   );
 }
 
-/** Leaves no lock on the table.  */
+/** Leaves no lock on the table. */
 export async function chooseStrategy(work: TableWork, stage: StagedRows): Promise<Choice> {
   const { db, job } = work;
   if (job.pipeline.target.strategy !== 'swap') {
