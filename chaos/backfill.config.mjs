@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { dateOf, IDS_PER_DAY, IN_WAREHOUSE, rowsOf, SHARDS, TABLES } from './model.mjs';
+import { dateOf, GATE, IDS_PER_DAY, IN_WAREHOUSE, rowsOf, SHARDS, TABLES } from './model.mjs';
 
 const warehouse = IN_WAREHOUSE ? 'second' : undefined;
 const table = (name) => TABLES.find((candidate) => candidate.name === name);
@@ -29,7 +29,7 @@ pool.on('error', () => undefined);
 async function* stream({ start }) {
   const day = start.slice(0, 10);
   const { version, pause } = (await pool.query('select * from source where day = $1', [day])).rows[0];
-  await sleep(pause * 1000);
+  await (pause < 0 ? pool.query('select pg_advisory_xact_lock($1)', [GATE]) : sleep(pause * 1000));
   for (const row of rowsOf(table('streamed'), Number(day.slice(-2)) - 1, version)) yield { day, ...row };
 }
 

@@ -6,6 +6,8 @@
 export const DAYS = 6;
 export const SHARDS = 20;
 export const IDS_PER_DAY = 1_000_000;
+/** The advisory lock for which the function source waits where a day's pause is negative. */
+export const GATE = 7;
 
 /** Whether the tables are in a second PostgreSQL that stands for a warehouse. Workers are told by the variable. */
 export const IN_WAREHOUSE = process.argv.includes('--warehouse') || Boolean(process.env.CHAOS_WAREHOUSE);

@@ -1,8 +1,8 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BackfillClient } from '../dist/index.js';
-import { dateOf, DAYS, IN_WAREHOUSE, rowsOf, TABLES } from './model.mjs';
-import { persistently } from './waiting.mjs';
+import { dateOf, DAYS, GATE, IN_WAREHOUSE, rowsOf, TABLES } from './model.mjs';
+import { persistently, within } from './waiting.mjs';
 
 /** Another run starts whenever fewer windows than this are loading, so that there is always work to hit. */
 const BUSY = IN_WAREHOUSE ? 14 : 6;
@@ -40,6 +40,31 @@ export class Traffic {
     this.#versionsInFile = [...this.versions];
   }
 
+  /** A run reads a day, and is held until another has loaded a newer version. Amid faults, few runs survive being overtaken. */
+  async overtake() {
+    const { cluster } = this;
+    const table = TABLES.find(({ name }) => name === 'streamed');
+    const day = table.days - 1;
+    const gate = await cluster.pool.connect();
+    await gate.query('select pg_advisory_lock($1)', [GATE]);
+    await gate.query('update source set pause = -1 where day = $1', [dateOf(day)]);
+    const slow = this.run(table, day, {});
+    const isHeld = async () =>
+      (
+        await cluster.sql(`select from pg_locks where locktype = 'advisory' and objid = $1 and not granted`, [
+          GATE,
+        ])
+      ).length;
+    if (!(await within(60_000, isHeld))) this.damage('hung', 'the first run did not read its source');
+    await gate.query('update source set version = $2, pause = 0 where day = $1', [
+      dateOf(day),
+      ++this.versions[day],
+    ]);
+    await this.run(table, day, {});
+    gate.release(true);
+    await slow;
+  }
+
   async changeSource(random, signal) {
     while (!signal.aborted) {
       const day = random.between(0, DAYS - 1);
@@ -69,6 +94,8 @@ export class Traffic {
         review: table.atomic && random.chance(0.3),
       };
       void this.run(table, first, options);
+      // A twin meets it at the same windows, in the same instant.
+      if (random.chance(0.3)) void this.run(table, first, options);
     }
   }
 

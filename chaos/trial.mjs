@@ -48,6 +48,9 @@ export class Trial {
     const stream = (name) => randomStream(this.seed, name);
     const reading = new AbortController();
     const { signal } = this.#faulting;
+    await traffic.overtake();
+    await oracle.compareRows();
+    if (signal.aborted) return;
     const readers = ['read committed', 'repeatable read'].flatMap((isolation) => [
       oracle.watch(isolation, stream(isolation), reading.signal),
       this.cutovers.watch(isolation, stream(`cutovers ${isolation}`), reading.signal),
