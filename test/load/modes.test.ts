@@ -1,7 +1,7 @@
 import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 import { until } from '../support/database';
 
-const t = useBackfill();
+const t = useBackfill({ inProcess: true });
 const on = (day) => ({ from: `2025-01-0${day}`, to: `2025-01-0${day}` });
 const put = (...rows) =>
   t.sql(
@@ -64,6 +64,7 @@ describe.each([
   );
 
   test('doubles no key when windows with the same keys in opposite orders run at once, with no unique index', async () => {
+    t.onTemporal();
     await t.sql(
       `insert into src select date '2025-01-01' + d, case when d % 2 = 0 then i else 3001 - i end, d from generate_series(0, 7) d, generate_series(1, 3000) i`,
     );
@@ -126,11 +127,13 @@ describe('a row with a table-wide primary key that moves to another day', () => 
   });
 
   test('is retried at the end of the run, along a chain of moves too', async () => {
+    t.onTemporal();
     expect((await t.load(copyDaily(), { ...JAN_1_TO_3, concurrency: 1 })).windows.written).toBe(3);
     expect(await t.dump('dst')).toEqual(await t.dump('src'));
   });
 
   test('fails with the other window and a remedy if it still clashes', async () => {
+    t.onTemporal();
     expect((await t.run(copyDaily(), JAN_1)).failures).toMatchObject([
       { code: 'duplicate_key', message: expect.stringMatching(/2025-01-02.*upsert/) },
     ]);
@@ -165,6 +168,7 @@ describe('append', () => {
   });
 
   test('does not settle a conflict between two windows by arrival', async () => {
+    t.onTemporal();
     await put([1, 7, 1], [2, 7, 2]);
     expect((await t.run(copyDaily({ mode: 'append', key: ['id'] }), JAN_1_TO_3)).failures).toMatchObject([
       { code: 'duplicate_key' },

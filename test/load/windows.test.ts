@@ -1,6 +1,6 @@
 import { copyDaily, JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 
-const t = useBackfill();
+const t = useBackfill({ inProcess: true });
 
 const byTime = (window, sql = 'select * from src where at >= :start and at < :end') => ({
   name: 'events',
@@ -129,6 +129,7 @@ describe.each([
 });
 
 test('two pipelines share a table by key, and neither may load the key of the other', async () => {
+  t.onTemporal();
   await t.sql(`create table dst (day date, origin text)`);
   const part = (key) => ({
     ...copyDaily({}, { name: key, source: { sql: 'select :start as day, :key as origin' } }),
@@ -141,6 +142,7 @@ test('two pipelines share a table by key, and neither may load the key of the ot
 });
 
 test('new partitions follow the size of those that exist', async () => {
+  t.onTemporal();
   await t.sql(`create table src as select date '2025-01-30' + i as day from generate_series(0, 4) i;
     create table dst (like src) partition by range (day);
     create table dst_january partition of dst for values from ('2025-01-01') to ('2025-02-01')`);
@@ -152,6 +154,7 @@ test('new partitions follow the size of those that exist', async () => {
 });
 
 test('a table split by key and then by day gets both levels, and its leaves are swapped', async () => {
+  t.onTemporal();
   await t.sql(`create table src as select tenant, date '2025-01-01' + i as day, 1 as v from unnest(array['a', 'b']) tenant, generate_series(0, 2) i;
     create table dst (like src) partition by list (tenant);
     create table dst_a partition of dst for values in ('a') partition by range (day)`);

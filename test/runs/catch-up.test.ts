@@ -1,6 +1,6 @@
 import { copyDaily, useBackfill } from '../support/backfill';
 
-const t = useBackfill();
+const t = useBackfill({ inProcess: true });
 // A zone in which it is now around noon, so that no midnight passes during a test.
 const hoursEast = 12 - new Date().getUTCHours();
 const timeZone = `Etc/GMT${hoursEast > 0 ? '-' : '+'}${Math.abs(hoursEast)}`;
@@ -36,6 +36,7 @@ test('a window stays partial until its delay is over', async () => {
 });
 
 test('a catch-up takes the missing and the failed windows, and --only chooses among them', async () => {
+  t.onTemporal();
   await t.load(daily(), { from: day(5), to: day(3) });
   await t.run(daily({}, { checks: { minRows: 9 } }), { from: day(4), to: day(4) });
   expect(await planned(daily())).toEqual([day(4), day(2), day(1), day(0)]);

@@ -2,7 +2,7 @@ import { applyRepair, planRepair } from '../../src/recovery/repair';
 import { undoRun } from '../../src/recovery/undo/undo';
 import { JAN_1, JAN_1_TO_3, useBackfill } from '../support/backfill';
 
-const t = useBackfill();
+const t = useBackfill({ inProcess: true });
 const RANGE = { from: '2025-01-28', to: '2025-02-06' };
 const DAILY = { column: 'at', every: 'day' };
 const IN_WINDOW = 'at >= :start and at < :end';
@@ -136,6 +136,7 @@ describe('--downstream', () => {
   });
 
   test('the foot of a diamond runs once, after both sides, and a change that dies out goes no further', async () => {
+    t.onTemporal();
     const pipelines = [
       base(),
       rollup(
@@ -157,6 +158,7 @@ describe('--downstream', () => {
   });
 
   test('a failed window blocks all that read it, however far down, until it is mended', async () => {
+    t.onTemporal();
     const pipelines = [
       base({ checks: { notNull: ['v'] } }),
       rolling,
@@ -182,6 +184,7 @@ describe('--downstream', () => {
   });
 
   test('a reader that cannot be planned stops no other, and is reported to onFailure', async () => {
+    t.onTemporal();
     const heard = [];
     const broken = rollup('broken', 'base', { source: { sql: 'selec' } });
     const pipelines = [base({ onFailure: (event) => heard.push(event) }), broken, monthly];
@@ -276,6 +279,7 @@ describe('onChange', () => {
   beforeEach(() => t.sql(`update src set at = at - interval '27 days'`));
 
   test('hears of the changed windows once they are committed, downstream too, and not of a rerun', async () => {
+    t.onTemporal();
     const events = [];
     const onChange = async (event) =>
       events.push({ ...event, seen: await t.value(`select sum(v)::int from ${event.table}`) });
@@ -296,6 +300,7 @@ describe('onChange', () => {
   });
 
   test('hears of the windows that a failed run did change', async () => {
+    t.onTemporal();
     const heard = [];
     const onChange = ({ windows }) => heard.push(windows);
     await t.sql('update src set v = null where id = 1');
@@ -304,6 +309,7 @@ describe('onChange', () => {
   });
 
   test('is called again after it throws', async () => {
+    t.onTemporal();
     const heard = [];
     const onChange = ({ windows }) => {
       if (heard.push(windows) === 1) throw new Error('the cache is down');

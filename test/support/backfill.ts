@@ -54,8 +54,11 @@ export function useInProcess() {
   return t;
 }
 
-/** A database, and a worker in this process whose config each test sets. The workflow code is that of the last build. */
-export function useBackfill() {
+/**
+ * A database, and a worker in this process whose config each test sets. The workflow code is that of the last build.
+ * With `inProcess`, a `run` or a `load` spares Temporal, unless it is a dry run or its test has called `onTemporal`.
+ */
+export function useBackfill({ inProcess = false } = {}) {
   const address = process.env.TEST_TEMPORAL_ADDRESS;
   const taskQueue = randomUUID();
   let native, worker, running;
@@ -65,6 +68,9 @@ export function useBackfill() {
     await Promise.all([native.close(), t.temporal.connection.close()]);
   });
   const t = useInProcess();
+  const runHere = t.run;
+  let isHere;
+  beforeEach(() => void (isHere = inProcess));
   Object.assign(t, {
     taskQueue,
     temporal: undefined,
@@ -72,7 +78,11 @@ export function useBackfill() {
 
     start: (pipelines, input = {}, options = {}) =>
       t.client.start({ pipeline: t.define(pipelines), ...input }, options),
-    run: async (pipelines, input = {}, options = {}) => (await t.start(pipelines, input, options)).result(),
+    run: async (pipelines, input = {}, options = {}) =>
+      isHere && !input.dryRun
+        ? runHere(pipelines, input)
+        : (await t.start(pipelines, input, options)).result(),
+    onTemporal: () => void (isHere = false),
   });
   beforeAll(async () => {
     silenceWorkers();

@@ -15,7 +15,8 @@ export default async function startServers(): Promise<void> {
     if (/^(DATABASE_URL$|PG|TEMPORAL_|AWS_|BACKFILL_TASK_QUEUE$)/.test(name)) delete process.env[name];
   }
   const guard = join(__dirname, 'loopback-only.cjs');
-  process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(guard)}`;
+  for (const file of [guard, join(__dirname, 'short-lived.cjs')])
+    process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(file)}`;
   await import(guard);
   if (!process.env.TEST_DATABASE_URL || !process.env.TEST_TEMPORAL_ADDRESS) await startInFreshHome();
 
@@ -34,7 +35,12 @@ async function startInFreshHome(): Promise<void> {
     if (!line.startsWith('Starting')) console.error(line);
   };
   const starts = [
-    startPostgres(join(home, 'postgres'), say, { max_connections: 300, fsync: 'off' }),
+    startPostgres(join(home, 'postgres'), say, {
+      max_connections: 300,
+      fsync: 'off',
+      full_page_writes: 'off',
+      jit: 'off',
+    }),
     startLocalTemporal(home, say),
   ] as const;
   try {

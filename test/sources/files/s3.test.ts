@@ -57,14 +57,14 @@ if (!program) {
     expect(addresses.filter((address) => !address.startsWith('127.0.0.1:'))).toEqual([]);
   });
 
-  test('2,500 objects under one prefix are all read', async () => {
-    const objects = Array.from({ length: 2500 }, (_, n) => [
+  test('more objects under one prefix than a listing holds are all read', async () => {
+    const objects = Array.from({ length: 1100 }, (_, n) => [
       `part-${n}.csv`,
       csv(`2025-01-0${(n % 3) + 1},${n}`),
     ]);
     await put({ ...Object.fromEntries(objects), _SUCCESS: '', x_$folder$: '' });
     await t.load(pipeline(source('*')), JAN_1_TO_3);
-    expect(await totals()).toEqual(['(2500,3123750)']);
+    expect(await totals()).toEqual(['(1100,604450)']);
   });
 
   test('patterns select the same files as on a disk, and folders fill columns', async () => {
