@@ -79,3 +79,23 @@ test('the tree shows what was renamed, moved, attached anew or rolled back since
     expect(await after('rollback')).toBe('"b"."two" 1 new');
   });
 });
+
+describe.each(['rewrite', 'swap'])('a %s into a window that had no partition', (strategy) => {
+  const loadWhile = async (change) => {
+    await t.sql('create table dst (day date) partition by range (day)');
+    let changed;
+    const rows = async ({ start }) => (await (changed ??= t.sql(change)), [{ day: start }]);
+    await t.load(daily({ rows }, { target: { table: 'dst', strategy } }));
+    return t.dump('(select tableoid::regclass, day from dst)');
+  };
+
+  test('uses the one that another program has made meanwhile', async () => {
+    const change = `create table theirs partition of dst for values from ('2025-01-01') to ('2025-01-02')`;
+    expect(await loadWhile(change)).toEqual(['(theirs,2025-01-01)']);
+  });
+
+  test('gets its own beside a DEFAULT that has come meanwhile', async () => {
+    const change = `create table rest partition of dst default; insert into dst values ('2020-01-01')`;
+    expect(await loadWhile(change)).toEqual(['(dst_2025_01_01,2025-01-01)', '(rest,2020-01-01)']);
+  });
+});

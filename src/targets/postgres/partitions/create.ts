@@ -7,6 +7,7 @@ import type { Work } from '../../../stage/job';
 import type { StagedRows } from '../../../stage/stage';
 import type { TableWork } from '../publish';
 import { defaultOf, findGaps, freeName, type Gap } from './gaps';
+import { findSite, isAsItWas } from './site';
 
 /** All that a partition takes from its parent, except indexes, which are built last or by ATTACH. */
 export const LIKE_OPTIONS = 'including all excluding indexes excluding identity excluding statistics';
@@ -23,9 +24,7 @@ export async function createPartitions(work: TableWork, stage: StagedRows): Prom
   const gaps = partitions && stage.rows > 0 ? await findGaps(work, stage, partitions) : [];
   if (gaps.length === 0) return false;
   if (!(await ownsTable(work))) {
-    const homeless = (await findGaps(work, stage, await readPartitionTree(db, table))).find(
-      ({ parent }) => !defaultOf(parent),
-    );
+    const homeless = (await presentGaps(work, stage)).find(({ parent }) => !defaultOf(parent));
     if (!homeless) return false;
     throw new BackfillError(
       'sql_error',
@@ -37,7 +36,7 @@ export async function createPartitions(work: TableWork, stage: StagedRows): Prom
   let blocksOthers = false;
   for (let deeper = true; deeper;) {
     deeper = false;
-    for (const gap of await findGaps(work, stage, await readPartitionTree(db, table))) {
+    for (const gap of await presentGaps(work, stage)) {
       const fallback = defaultOf(gap.parent);
       const made = fallback
         ? await withBriefLocks(db, LOCK_PATIENCE_MS, () => createBesideDefault(work, gap, fallback.sql))
@@ -55,7 +54,7 @@ export async function wouldBlockOthers(work: TableWork, stage: StagedRows): Prom
   const { db, job } = work;
   if (!job.partitions || (await findGaps(work, stage, job.partitions)).length === 0) return false;
   if (!(await ownsTable(work))) return false;
-  for (const gap of await findGaps(work, stage, await readPartitionTree(db, job.table))) {
+  for (const gap of await presentGaps(work, stage)) {
     const fallback = defaultOf(gap.parent);
     const blocks = fallback
       ? !(await peek(db, () => holdsRows(work, gap, fallback.sql)))
@@ -63,6 +62,13 @@ export async function wouldBlockOthers(work: TableWork, stage: StagedRows): Prom
     if (blocks) return true;
   }
   return false;
+}
+
+/** Where a window has a partition to itself, the rest of the tree is not read again: that would make a first load quadratic. */
+async function presentGaps(work: TableWork, stage: StagedRows): Promise<Gap[]> {
+  const { partitions, table } = work.job;
+  const isKnown = await isAsItWas(work, findSite(work, partitions));
+  return findGaps(work, stage, isKnown ? partitions! : await readPartitionTree(work.db, table));
 }
 
 /** Of the table whose oid is `$1`, in either direction. */

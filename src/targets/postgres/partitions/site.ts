@@ -1,8 +1,11 @@
 import { contended } from '../../../ledger/fence';
 import type { Connection } from '../../../postgres/connection';
+import { walk } from '../../../postgres/parser';
 import { areUnchanged, readPartitionTree, type Partition } from '../../../postgres/partition-tree';
 import { actsAsOwner } from '../../../postgres/privileges';
 import { hasSpellings } from '../../../postgres/rows';
+import { identifier } from '../../../postgres/sql';
+import { peek } from '../../../postgres/transaction';
 import type { Work } from '../../../stage/job';
 import { overlap, placingColumns, type Span } from '../../../windows/window';
 import { defaultOf, listGap, rangeGap } from './gaps';
@@ -62,11 +65,32 @@ export function findSite(work: Work, tree: Partition | null): Site | NoSite {
   }
 }
 
-/** The window's site as it is now. While the leaf of `was` is in its place, no other partition is read. */
+/** The window's site as it is now. While that is `was`, no other partition is read. */
 export async function currentSite(work: Work, was: Site | NoSite): Promise<Site | NoSite> {
   const { db, job } = work;
-  if ('leaf' in was && was.leaf && (await areUnchanged(db, [...was.path, was.leaf]))) return was;
+  if (await isAsItWas(work, was)) return was;
   return findSite(work, job.table.partitioned ? await readPartitionTree(db, job.table) : null);
+}
+
+/** Whether the site still has its leaf, or still has none. */
+export async function isAsItWas(work: Work, site: Site | NoSite): Promise<boolean> {
+  if (!('leaf' in site)) return false;
+  const { path, holder, leaf } = site;
+  if (!(await areUnchanged(work.db, holder ? [...path, holder] : path))) return false;
+  return leaf !== null || (await tablesHolding(work)).join() === (holder?.sql ?? '');
+}
+
+/** The partitions in which the window can have rows. The planner finds them by a search, where the catalog must be read whole. */
+async function tablesHolding({ db, job, scope }: Work): Promise<string[]> {
+  const plan = await peek(db, () =>
+    db.rows(`explain (verbose, format json) select from ${job.table.sql} t where ${scope('t')}`),
+  );
+  const tables: string[] = [];
+  walk(plan, (_, step) => {
+    const { Schema: schema, 'Relation Name': relation } = (step ?? {}) as Record<string, string | undefined>;
+    if (schema && relation) tables.push(identifier(schema, relation));
+  });
+  return tables;
 }
 
 function sameSpan(a: Span | null, b: Span | null): boolean {
