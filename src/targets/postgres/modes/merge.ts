@@ -19,7 +19,7 @@ import { ALL_ROWS } from '../../../windows/row-ruler';
 import { tableTellsWindow } from '../../publication';
 import { stampOf, type Load } from '../publish';
 import { applyChanges } from '../write/apply';
-import { decideChanges, isOld, writtenRows, type Changes, type Write } from '../write/changes';
+import { decideChanges, isAdded, isOld, writtenRows, type Changes, type Write } from '../write/changes';
 
 export interface Merge {
   stage: StagedRows;
@@ -48,7 +48,8 @@ export function replacingPairs(work: Work, stage: StagedRows, condition: string)
 /** The staged rows that replace a row because `wins` holds and, in a mode that inserts, those whose key is new. */
 export function mergePairs(work: Work, stage: StagedRows, wins: string, removals?: string): string {
   const { table, pipeline } = work.job;
-  const fresh = `select null, null, s.ctid from ${stage.sql} s where not exists (select from ${table.sql} t where ${matches(work)})`;
+  // For NOT EXISTS, PostgreSQL 15 would hash the whole table rather than the stage.
+  const fresh = `select null, null, s.ctid from ${stage.sql} s left join ${table.sql} t on ${matches(work)} where t.tableoid is null`;
   return [
     replacingPairs(work, stage, wins),
     ...(pipeline.mode.inserts ? [fresh] : []),
@@ -108,7 +109,7 @@ export async function mergeRows(
   };
   if (!undo || !change.undo) return change;
   // The keys of the other rows are among their former values.
-  const inserted = `${stage.sql} t where t.ctid in (select new_tid from ${changes.sql} c where old_tid is null)`;
+  const inserted = `${stage.sql} t where ${isAdded(changes, 't')}`;
   if (change.undo.inFull || changes.added > 0)
     await db.execute(undo.keys(change.undo.inFull ? `${written} t` : inserted));
   return {

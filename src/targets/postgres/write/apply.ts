@@ -15,6 +15,7 @@ import { inPlace, insertion, mayBeOrder } from './arrangements';
 import { refuseCascadingDelete, refuseOrphaningUpdate } from './cascade';
 import {
   decideChanges,
+  fetchingByPlace,
   isOld,
   keptChanging,
   type Changes,
@@ -121,11 +122,20 @@ async function writeAsGiven(
   undo: UndoLog | null,
   fillsRegion: boolean,
 ): Promise<Partial<UndoRecord> | false> {
-  const { db, table } = write;
-  const replaces = changes.changed + changes.removed > 0;
   if (changes.removed > 0)
     await refuseCascadingDelete(write, `select rel, old_tid from ${changes.sql} c where new_tid is null`);
   await refuseOrphaningUpdate(write, changes, true);
+  return fetchingByPlace(write.db, changes, () => saveAndWrite(write, changes, undo, fillsRegion));
+}
+
+async function saveAndWrite(
+  write: Write,
+  changes: Changes,
+  undo: UndoLog | null,
+  fillsRegion: boolean,
+): Promise<Partial<UndoRecord> | false> {
+  const { db, table } = write;
+  const replaces = changes.changed + changes.removed > 0;
   // A ctid names one version of a row, so the row that is then replaced is the one saved here.
   if (replaces)
     await db.batch([

@@ -6,7 +6,7 @@ import { identifier, literal } from '../../../postgres/sql';
 import { storedColumns, type Column } from '../../../postgres/table';
 import { sum } from '../../../sum';
 import { refuseCascadingDelete, refuseOrphaningUpdate } from './cascade';
-import { isOld, keptChanging, type Changes, type Stamp, type Write, type Writing } from './changes';
+import { isAdded, isOld, keptChanging, type Changes, type Stamp, type Write, type Writing } from './changes';
 import { imageOf, placesIn, type Image } from './image';
 
 /** One way to bring the table to its final state. */
@@ -163,7 +163,7 @@ export function inPlace(write: Write, changes: Changes): Statement[] {
     {
       verb: 'insert',
       sql: `insert into ${table.sql} as t ${into} select ${values} from ${stage.sql} s
-        ${changes.added === stage.rows ? '' : `where s.ctid = any (array(select new_tid from ${changes.sql} c where old_tid is null))`}`,
+        ${changes.added === stage.rows ? '' : `where ${isAdded(changes, 's')}`}`,
       rows: changes.added,
     },
   ];

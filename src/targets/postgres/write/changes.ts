@@ -65,6 +65,27 @@ export function isOld({ scope }: Write): string {
   return `${scope('t')} and t.tableoid = c.rel and t.ctid = c.old_tid`;
 }
 
+/** Whether the staged row `alias` is to be inserted. */
+export function isAdded(changes: Changes, alias: string): string {
+  return `${alias}.ctid = any (array(select new_tid from ${changes.sql} c where old_tid is null))`;
+}
+
+/**
+ * For statements that find rows by `isOld`. The planner charges a read from disk for each ctid, and so would rather scan
+ * a table a hundred times the size of the list. But the listing has just read those pages.
+ */
+export async function fetchingByPlace<T>(
+  db: Connection,
+  changes: Changes,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (changes.changed + changes.removed <= FEW_ROWS) return work();
+  await db.execute('set local random_page_cost = 0.1');
+  const result = await work();
+  await db.execute('set local random_page_cost to default');
+  return result;
+}
+
 /** The staged rows that `changes` write, as SQL to select from. */
 export function writtenRows({ stage }: Write, changes: Changes): string {
   return `(select * from ${stage.sql} s where s.ctid in (select new_tid from ${changes.sql} c))`;
@@ -80,10 +101,12 @@ export async function decideChanges(write: Write, atMost: number): Promise<Chang
     const changes = { ...(await listPairs(db, write.pairs, atMost)), updated: write.updated };
     await refuseOutOfReach(write, changes);
     if (changes.changed === 0 || (write.locked && !write.respelled)) return changes;
-    const { locked } = await db.row<{ locked: number }>(
-      `select count(*) filter (where tid = old_tid)::float8 as locked from (
+    const { locked } = await fetchingByPlace(db, changes, () =>
+      db.row<{ locked: number }>(
+        `select count(*) filter (where tid = old_tid)::float8 as locked from (
          select t.ctid as tid, old_tid from ${table.sql} t, ${changes.sql} c
          where ${isOld(write)} and new_tid is not null for no key update of t) l`,
+      ),
     );
     if (locked !== changes.changed) continue;
     const pairs = `${table.sql} t, ${changes.sql} c join ${write.stage.sql} s on s.ctid = c.new_tid where ${isOld(write)}`;
