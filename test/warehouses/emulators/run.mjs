@@ -3,6 +3,16 @@
 import { fileURLToPath } from 'node:url';
 import { exitOf, withEmulator } from './python.mjs';
 
+// These require each other's exact versions, and pip finds no match while a new release is only partly published.
+const OPENTELEMETRY = [
+  'opentelemetry-api==1.46.1',
+  'opentelemetry-sdk==1.46.1',
+  'opentelemetry-exporter-otlp==1.46.1',
+  'opentelemetry-instrumentation==0.67b1',
+  'opentelemetry-instrumentation-fastapi==0.67b1',
+  'opentelemetry-instrumentation-grpc==0.67b1',
+];
+
 const EMULATORS = {
   snowflake: (jest) =>
     withEmulator(
@@ -13,7 +23,7 @@ const EMULATORS = {
   bigquery: (jest) =>
     withEmulator(
       'bqemulator',
-      ['bqemulator==1.4.0', 'duckdb==1.5.6', 'numpy>=2,<3', 'sqlglot==30.11.0'],
+      ['bqemulator==1.4.0', 'duckdb==1.5.6', 'numpy>=2,<3', 'sqlglot==30.11.0', ...OPENTELEMETRY],
       jest,
     ),
   databricks: async (jest) => (await import('./spark.mjs')).default(jest),
