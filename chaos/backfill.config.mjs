@@ -23,6 +23,12 @@ function query(name, more = '', pause = 'pause') {
   };
 }
 
+/** The like, in a form that the planner finds cheap. It pauses at one of its last rows. */
+const CHEAP_QUERY = `select day, id, version, (id * 31 + version * 17) % 1000 as amount from (
+  select day, (day - date '${dateOf(0)}') * ${IDS_PER_DAY} + i as id, case when i % 100 = 0 then s.version else 1 end as version
+  from source s, places where day >= :start and day < :end
+    and case when i = 5000 then pg_sleep(pause) is not null else i > s.version % 3 end) r`;
+
 const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL, allowExitOnIdle: true });
 pool.on('error', () => undefined);
 
@@ -50,6 +56,7 @@ export default {
     pipeline('filed', {}, { source: { files: process.env.CHAOS_FILE } }),
     pipeline('swapped', { strategy: 'swap' }),
     pipeline('automatic', { undoFor: false }),
+    pipeline('sifted', {}, { source: { sql: CHEAP_QUERY } }),
     pipeline('upserted', { mode: 'upsert', key: ['id'] }),
     pipeline('updated', { mode: 'update', key: ['day', 'id'] }, { version: process.env.CHAOS_RELEASE }),
     pipeline('appended', { mode: 'append', key: ['day', 'id'] }),

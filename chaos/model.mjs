@@ -11,7 +11,16 @@ export const GATE = 7;
 
 /** Whether the tables are in a second PostgreSQL that stands for a warehouse. Workers are told by the variable. */
 export const IN_WAREHOUSE = process.argv.includes('--warehouse') || Boolean(process.env.CHAOS_WAREHOUSE);
-const POSTGRES_ONLY = ['swapped', 'automatic', 'shared', 'restated', 'followed', 'exchanged', 'grouped'];
+const POSTGRES_ONLY = [
+  'swapped',
+  'automatic',
+  'sifted',
+  'shared',
+  'restated',
+  'followed',
+  'exchanged',
+  'grouped',
+];
 
 /** `shape` says how a window's rows change from one version to the next. */
 export const TABLES = [
@@ -21,6 +30,8 @@ export const TABLES = [
   { name: 'swapped', shape: 'shifting', size: 40, days: DAYS },
   // `auto` swaps only windows of over 5,000 rows.
   { name: 'automatic', shape: 'shifting', size: 5100, days: 2 },
+  // Its query is cheap and few of its rows change, so only those are staged.
+  { name: 'sifted', shape: 'drifting', size: 5100, days: 2 },
   { name: 'upserted', shape: 'growing', size: 40, days: DAYS },
   { name: 'updated', shape: 'fixed', size: 40, days: DAYS },
   { name: 'appended', shape: 'log', size: 40, days: DAYS },
@@ -40,11 +51,13 @@ export const dateOf = (day) => `2025-01-0${day + 1}`;
 /** Version 0 is the window before its first load. */
 export function rowsOf({ shape, size }, day, version) {
   if (version === 0 && shape !== 'fixed') return [];
-  const first = shape === 'shifting' ? 1 + (version % 3) : 1;
-  const last = size + { shifting: version % 5, fixed: 0, growing: version, log: version }[shape];
+  const first = ['shifting', 'drifting'].includes(shape) ? 1 + (version % 3) : 1;
+  const last = size + { shifting: version % 5, drifting: 0, fixed: 0, growing: version, log: version }[shape];
   return Array.from({ length: last - first + 1 }, (_, index) => {
     const id = day * IDS_PER_DAY + first + index;
-    const since = shape === 'log' ? Math.max(first + index - size, 1) : version;
+    const since =
+      { log: Math.max(first + index - size, 1), drifting: (first + index) % 100 ? 1 : version }[shape] ??
+      version;
     return { id, version: since, amount: (id * 31 + since * 17) % 1000 };
   });
 }
@@ -59,6 +72,9 @@ export const SCHEMA = `
   create table swapped (like rewritten, primary key (day, id)) partition by range (day);
   create table automatic (like rewritten) partition by range (day);
   create index on automatic (id);
+  create table sifted (like rewritten);
+  create table places as select generate_series(1, 5100) as i;
+  analyze places, source;
   create table filed (like rewritten);
   create table upserted (like rewritten);
   create table updated (like rewritten);

@@ -98,6 +98,12 @@ export function rowsInDigest(digest: string): number {
   return Number(digest.split(':')[0]);
 }
 
+/** The digest of two sets of rows together. */
+export function addDigests(a: string, b: string): string {
+  const hashes = (digest: string): bigint => BigInt(digest.split(':')[1]!);
+  return `${rowsInDigest(a) + rowsInDigest(b)}:${hashes(a) + hashes(b)}`;
+}
+
 // The one notion of the same key, for windows, merging, pairing, undo and repair: two values are the
 // same key where a unique index would say so. `Ann` and `ann` in a citext column are one key with two
 // spellings, and `differs` still tells them apart.

@@ -115,7 +115,7 @@ describe('where the first rows have all changed', () => {
   });
 });
 
-// Large windows are compared by a join, which must notice where it would miscount.
+// A large stage is compared by a join, which must notice where it would miscount.
 describe.each([
   ['no key', {}],
   ['a key', { key: ['day', 'id'] }],
@@ -150,7 +150,11 @@ describe.each([
     await loaded('');
     await t.sql(edit);
     const before = await t.dump('dst');
-    const { loadId } = await t.load(copying(target));
+    // A sorted query is not a cheap one, and so is staged whole.
+    const sorted = daily('select * from src where day >= :start and day < :end order by v', {
+      target: { table: 'dst', ...target },
+    });
+    const { loadId } = await t.load(sorted);
     expect(
       await t.dump('(select added, changed, removed from _backfill.receipts order by run desc limit 1)'),
     ).toEqual([counts]);

@@ -1,6 +1,5 @@
 import { claimWindow, lostRace } from '../../ledger/fence';
-import { COMPARED } from '../../ledger/order';
-import { NO_CHANGE, type Change, type Receipt } from '../../ledger/receipts';
+import type { Change, Receipt } from '../../ledger/receipts';
 import { readPrecedent, type Precedent } from '../../ledger/states';
 import { stageName } from '../../ledger/undo-data';
 import { checkStage } from '../../stage/checks';
@@ -14,8 +13,7 @@ import { createPartitions, wouldBlockOthers } from './partitions/create';
 import type { Choice } from './partitions/strategy';
 import { swapIn } from './partitions/swap';
 import { inTransaction, publishStage, type Load } from './publish';
-import { glimpseQuery } from './shortcuts/glimpse';
-import { findUnchanged } from './shortcuts/unchanged';
+import { takeShortcut } from './shortcuts';
 import { keptChanging } from './write/changes';
 import { advanceCounters } from './write/counters';
 import { compare, sidesOf, SMALL_WINDOW } from './write/diff';
@@ -32,11 +30,11 @@ export type Progress =
 /** Loads one window. It may be called any number of times, at once, from any number of workers. */
 export async function loadWindow(
   load: Load,
-  attempt: (load: Load) => Promise<Progress> = stageAndPublish,
+  attempt: (load: Load, isFirst: boolean) => Promise<Progress> = stageAndPublish,
 ): Promise<Receipt> {
   for (let stagings = 1; ; stagings++) {
     try {
-      const progress = await inTransaction(load, () => attempt(load));
+      const progress = await inTransaction(load, () => attempt(load, stagings === 1));
       if (progress.next === 'done') return progress.receipt;
       if (progress.next === 'swap') return await swapIn(load, progress.token, progress.stage, progress.built);
       if (progress.next === 'write') {
@@ -54,19 +52,18 @@ export async function loadWindow(
 
 /**
  * 1. Claim a token, before the source is read.
- * 2. Stage the rows where no other attempt can touch them, unless a shortcut finds them in the table already.
+ * 2. Stage the rows where no other attempt can touch them, unless a shortcut needs no stage. After a lost race none is tried.
  * 3. Check them.
  * 4. Publish: in this transaction, or in a second one, once a new partition is committed.
  */
-async function stageAndPublish(load: Load): Promise<Progress> {
+async function stageAndPublish(load: Load, isFirst: boolean): Promise<Progress> {
   const { job } = load;
   const claimed = await claim(load);
   if ('next' in claimed) return claimed;
   const { token, precedent, fill } = claimed;
 
-  const glimpse = await glimpseQuery(load, precedent);
-  const stored = glimpse && (await findUnchanged(load, glimpse));
-  if (stored) return { next: 'done', receipt: await publishUnchanged(load, token, stored) };
+  const receipt = isFirst && (await takeShortcut(load, token, precedent));
+  if (receipt) return { next: 'done', receipt };
   const stage = await stageRows(load, precedent, fill);
   await makeReady(load, stage);
 
@@ -119,11 +116,6 @@ async function makeReady(load: Load, stage: Stage): Promise<void> {
   await checkStage(load, stage);
   await modeOf(job).complete?.(load, stage);
   if (job.pipeline.mode.inserts) stage.warnings.push(...(await advanceCounters(db, job.reactions, stage)));
-}
-
-async function publishUnchanged(load: Load, token: string, stored: Stage): Promise<Receipt> {
-  stored.warnings.push(...(await advanceCounters(load.db, load.job.reactions, stored)));
-  return publishStage(load, token, stored, () => Promise.resolve({ ...NO_CHANGE, strategy: COMPARED }));
 }
 
 /** Publishes by writing rows, into partitions that exist. */

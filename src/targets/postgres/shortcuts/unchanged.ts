@@ -1,44 +1,54 @@
-import { outwaitReceipts } from '../../../ledger/order';
-import { columnList } from '../../../postgres/rows';
+import { COMPARED, outwaitReceipts } from '../../../ledger/last-load';
+import { NO_CHANGE, type Receipt } from '../../../ledger/receipts';
+import { columnList, rowText } from '../../../postgres/rows';
 import { peek, readOnly } from '../../../postgres/transaction';
 import { seeded } from '../../../sources/sql/pinned-query';
-import { checkValues } from '../../../stage/checks';
 import { readingOf } from '../../../stage/job';
-import { hasSoundKeys } from '../../../stage/normalise';
-import { stageOf, type Stage } from '../../../stage/stage';
-import type { Load } from '../publish';
+import { publishStage, type Load } from '../publish';
 import { MAX_ARRAY_BYTES, mostBytesOfRow } from '../write/diff';
-import { unlessRefused, type Glimpse } from './glimpse';
+import type { CheapQuery } from './cheap-query';
+import { standIn } from './stand-in';
+
+const FIRST_ROWS = 400;
 
 /** A row's header in an array, and a bound on a value that cannot be compressed. */
 const [ROW_BYTES, VALUE_BYTES] = [40, 16];
 
-/**
- * If the query gives the very rows that the table holds: those, checked, in place of a stage. It leaves no lock.
- *
- * It comes before the fence, so that no lock is held while the query runs. That is safe because every publish
- * that it does not see has a later token than the claim, and the fence then asks for a new attempt.
- */
-export async function findUnchanged(load: Load, glimpse: Glimpse): Promise<Stage | undefined> {
+/** Publishes nothing but a receipt, if the query gives the very rows that the table holds, in the same order. */
+export async function publishUnchanged(
+  load: Load,
+  token: string,
+  query: CheapQuery,
+): Promise<Receipt | undefined> {
   const { db, job } = load;
-  const { precedent, stored, columns } = glimpse;
+  if (!(await peek(db, () => beginsAlike(load, query)))) return undefined;
   await outwaitReceipts(db, job.table.root);
-  return unlessRefused(db, () =>
-    peek(db, async () => {
-      const rows = await countIfSame(load, glimpse);
-      if (!rows) return undefined;
-      const stage = await stageOf(load, stored, { rows, columns }, precedent);
-      // Being the window's stored rows, they lie within its bounds.
-      if (!(await hasSoundKeys(load, stage))) return undefined;
-      await checkValues(load, stage);
-      return stage;
-    }),
+  const stage = await peek(db, async () => {
+    const rows = await countIfSame(load, query);
+    return rows ? standIn(load, query, query.stored, rows) : undefined;
+  });
+  return (
+    stage && publishStage(load, token, stage, () => Promise.resolve({ ...NO_CHANGE, strategy: COMPARED }))
   );
 }
 
+async function beginsAlike(load: Load, { columns, fresh, stored }: CheapQuery): Promise<boolean> {
+  // A LIMIT on the queries themselves could give them other plans, and so another order.
+  const first = (side: string): string =>
+    `array(select ${rowText('t', columns)} from ${side} t limit ${FIRST_ROWS})`;
+  const { rows } = await seeded(readingOf(load), () =>
+    readOnly(
+      load.db,
+      `with backfill_fresh as materialized ${fresh}, backfill_stored as materialized ${stored}
+       select ${first('backfill_fresh')} = ${first('backfill_stored')} as alike`,
+    ),
+  );
+  return (rows[0] as { alike: boolean }).alike;
+}
+
 /** Compares the bytes of both sides, in order. Too many rows, or one too long for the memory, count as a difference. */
-async function countIfSame(load: Load, glimpse: Glimpse): Promise<number | null> {
-  const { precedent, fresh, stored, columns } = glimpse;
+async function countIfSame(load: Load, query: CheapQuery): Promise<number | null> {
+  const { precedent, fresh, stored, columns } = query;
   const limit = precedent.rows + 1;
   const room = Math.floor(MAX_ARRAY_BYTES / limit) - ROW_BYTES - VALUE_BYTES * columns.length;
   if (room < 0) return null;

@@ -2,6 +2,7 @@ import { isChange, NO_CHANGE, type Change } from '../../../ledger/receipts';
 import type { UndoLog, UndoRecord } from '../../../ledger/undo-data';
 import { mayAlterWrites, suspects, type Reactions } from '../../../postgres/reactions';
 import {
+  addDigests,
   columnList,
   columnNames,
   digestOfRows,
@@ -36,13 +37,15 @@ export interface Rewrite extends Sides {
   undo: UndoLog | null;
   /** Only add what the table lacks. */
   addOnly?: boolean;
-  /** In an undo, whose `scope` picks the rows to replace: the rows among which they lie. */
+  /** Where `scope` picks just the rows to replace: the rows among which they lie. */
   among?: Scope;
+  /** See `Application`. */
+  digest?: string | null;
 }
 
 /** Makes the rows in scope equal to the stage by writing only those that differ. Call it inside a publish. */
 export async function rewriteRows(rewrite: Rewrite, known?: Comparison): Promise<Change> {
-  const { db, table, reactions, scope, stage, stamp, undo, addOnly, among } = rewrite;
+  const { db, table, reactions, scope, stage, stamp, undo, addOnly, among, digest } = rewrite;
   const { present, same } = known ?? (await compare(rewrite));
   if (same) return NO_CHANGE;
   const key = addOnly ? [] : pairingKey(rewrite);
@@ -55,7 +58,7 @@ export async function rewriteRows(rewrite: Rewrite, known?: Comparison): Promise
   const write = { db, table, reactions, stage, scope: region, pairs, updated, respelled, stamp };
   const repeatable = among ? null : { key, removes: !addOnly, latestBy: null };
   const changes = await decideChanges(write, present + stage.rows);
-  const change = await applyChanges({ ...write, changes, region }, { undo: log, repeatable });
+  const change = await applyChanges({ ...write, changes, region }, { undo: log, repeatable, digest });
   return addOnly && change.undo ? { ...change, undo: { ...change.undo, shared: true } } : change;
 }
 
@@ -74,6 +77,8 @@ export interface Application {
   repeatable: Repeatability | null;
   /** Every row that the write leaves in its region is its own, so an undo needs no list of them. */
   fillsRegion?: boolean;
+  /** Of the region's rows after the write, where that is known beforehand. */
+  digest?: string | null;
 }
 
 /** Makes `changes`, and saves exactly the rows that went and came for an undo. Call it inside a publish. */
@@ -85,14 +90,14 @@ export async function applyChanges(write: Writing, application: Application): Pr
 
 async function makeChanges(
   write: Writing,
-  { undo, repeatable, fillsRegion = false }: Application,
+  { undo, repeatable, fillsRegion = false, digest }: Application,
 ): Promise<Change> {
   const { db, table, reactions, changes, region } = write;
   const record = async (facts: Partial<UndoRecord> = {}): Promise<UndoRecord | undefined> =>
     undo?.record({
       whole: false,
       ...facts,
-      digest: facts.digest ?? (await digestRows(db, table.sql, region, undo.columns)),
+      digest: facts.digest ?? digest ?? (await digestRows(db, table.sql, region, undo.columns)),
     });
   const { added, changed, removed } = changes;
   const asGiven = !mayAlterWrites(reactions) && (await writeAsGiven(write, changes, undo, fillsRegion));
@@ -143,7 +148,7 @@ async function saveAndWrite(
       ...(undo ? [undo.removed(`${table.sql} t, ${changes.sql} c where ${isOld(write)}`)] : []),
     ]);
   try {
-    let hashes = 0n;
+    let total = '0:0';
     for (const { verb, sql, rows } of inPlace(write, changes)) {
       const written =
         undo && verb !== 'delete' && `with written as (${sql} returning ${columnList(undo.columns, 't')})`;
@@ -155,9 +160,9 @@ async function saveAndWrite(
         ? rowsInDigest(digest)
         : await db.execute(written ? `${written} ${undo.added('written t')}` : sql);
       if (affected !== rows) throw keptChanging(table);
-      if (digest) hashes += BigInt(digest.split(':')[1]!);
+      if (digest) total = addDigests(total, digest);
     }
-    return fillsRegion ? { whole: true, digest: `${changes.added + changes.changed}:${hashes}` } : {};
+    return fillsRegion ? { whole: true, digest: total } : {};
   } catch (error) {
     if (!replaces || !mayBeOrder(error)) throw error;
     await db.execute('rollback to as_given');

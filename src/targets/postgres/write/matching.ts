@@ -1,3 +1,4 @@
+import type { Connection } from '../../../postgres/connection';
 import { differs, field, sameKey } from '../../../postgres/rows';
 import { allOf } from '../../../postgres/sql';
 import type { Column } from '../../../postgres/table';
@@ -10,33 +11,41 @@ import { differences, SMALL_WINDOW, type Sides } from './diff';
 const MAX_ROWS = 2_000_000;
 
 /** Enough to notice a value that some hundred rows share. A join takes the square of their number. */
-const [SAMPLE_PERCENT, SAMPLE_ROWS] = [1, 1000];
+export const SAMPLE_ROWS = 1000;
+const SAMPLE_PERCENT = 1;
 const MAX_CANDIDATES = 4;
 
 /** The `differences`, by a join where one promises to serve. */
 export async function quickDifferences(sides: Sides, key: readonly Column[]): Promise<string> {
-  const { rows } = sides.stage;
+  const { sql, rows, columns } = sides.stage;
   if (rows <= SMALL_WINDOW || rows > MAX_ROWS) return differences(sides, key);
-  const on = key.length > 0 ? key : await findTellingColumn(sides);
-  return on?.every(({ exactEquality }) => exactEquality) ? joined(sides, key, on) : differences(sides, key);
+  const percent = Math.max(SAMPLE_PERCENT, (100 * SAMPLE_ROWS) / rows);
+  const sample = `${sql} s tablesample bernoulli (${percent}) repeatable (0)`;
+  const telling = key.length === 0 && (await findTellingColumn(sides.db, columns, sample));
+  const on = telling ? [telling] : key;
+  return on.length > 0 && on.every(({ exactEquality }) => exactEquality)
+    ? joined(sides, key, on)
+    : differences(sides, key);
 }
 
-/** A column in which a sample of the stage has no value twice, and no NULL. */
-async function findTellingColumn({ db, stage }: Sides): Promise<[Column] | undefined> {
-  const candidates = stage.columns
+/** A column in which the rows `s` of `sample` have no value twice, and no NULL. */
+export async function findTellingColumn(
+  db: Connection,
+  columns: readonly Column[],
+  sample: string,
+): Promise<Column | undefined> {
+  const candidates = columns
     .filter(({ exactEquality, typeName }) => exactEquality && !/^(bool|int2|date|bytea)$/.test(typeName))
     .sort((a, b) => Number(a.compressible) - Number(b.compressible))
     .slice(0, MAX_CANDIDATES);
   if (candidates.length === 0) return undefined;
-  const percent = Math.max(SAMPLE_PERCENT, (100 * SAMPLE_ROWS) / stage.rows);
   const tests = candidates.map(
     (column) => `count(distinct ${field('s', column)}) = count(*) and count(*) > 0`,
   );
   const { tells } = await db.row<{ tells: boolean[] }>(
-    `select json_build_array(${tests.join(', ')}) as tells from ${stage.sql} s tablesample bernoulli (${percent}) repeatable (0)`,
+    `select json_build_array(${tests.join(', ')}) as tells from ${sample}`,
   );
-  const telling = candidates[tells.indexOf(true)];
-  return telling && [telling];
+  return candidates[tells.indexOf(true)];
 }
 
 /**
