@@ -18,7 +18,11 @@ export default async function startServers(): Promise<void> {
   for (const file of [guard, join(__dirname, 'short-lived.cjs')])
     process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(file)}`;
   await import(guard);
+  // Temporal's server may take more memory, and collect its garbage less often.
+  process.env.GOGC ??= '800';
   if (!process.env.TEST_DATABASE_URL || !process.env.TEST_TEMPORAL_ADDRESS) await startInFreshHome();
+  // Every Node process would parse these as it starts, and only the installation of the servers needs them.
+  delete process.env.NODE_EXTRA_CA_CERTS;
 
   process.env.TEST_POSTGRES_BIN ||= (await findPostgresPrograms({ user: await serverUser() })) ?? '';
   process.env.TEST_TEMPORAL_BIN ||= (await findTemporalProgram()) ?? '';
