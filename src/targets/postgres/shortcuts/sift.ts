@@ -79,13 +79,16 @@ function sifting(
   // With no other condition than this one, it can be a merge of two indexes.
   const join = `(select t.tableoid, t.ctid, t.xmin, ${columnList(columns, 't')} from ${stored}) t full join ${fresh} s on ${sameKey('s', 't', [on])}`;
   const hashes = slot.step.undoForMs > 0 && columns.length === storedColumns(job.table).length;
+  const pairs = `(select case when t.ctid is null or ${differs('s', 't', columns)} then row(t.tableoid, t.ctid, t.xmin, ${columnList(columns, 's')})::${unequal} end as pair,
+    ${hashes ? rowHash('t', columns) : 'null::int8'} as hash from ${join} offset 0) j`;
+  // The equal pairs fall into one group, so they are not kept. Every other has its own, since only whole groups spill to disk.
   return `
     with backfill_stored as materialized (select count(*) as amount from ${stored} having count(distinct ${field('t', on)}) = count(*)),
-    backfill_joined as materialized (
-      select case when t.ctid is null or ${differs('s', 't', columns)} then row(t.tableoid, t.ctid, t.xmin, ${columnList(columns, 's')})::${unequal} end as pair,
-        ${hashes ? rowHash('t', columns) : 'null::int8'} as hash
-      from ${join} where exists (select from backfill_stored)),
-    backfill_kept as (insert into ${unequal} select (pair).* from backfill_joined where num_nulls(pair) = 0)
-    select amount::float8 as present, joined, digest from backfill_stored, (
-      select count(*)::float8 as joined, sum(num_nulls(pair)) || ':' || sum(hash) filter (where num_nulls(pair) = 1) as digest from backfill_joined) j`;
+    backfill_groups as materialized (
+      select count(*) as amount, sum(hash) as hash, array_agg(pair) filter (where num_nulls(pair) = 0) as pairs
+      from ${pairs} where exists (select from backfill_stored) group by case when num_nulls(pair) = 0 then gen_random_uuid() end),
+    backfill_kept as (insert into ${unequal} select u.* from backfill_groups g, unnest(g.pairs) u)
+    select amount::float8 as present, (select coalesce(sum(g.amount), 0)::float8 from backfill_groups g) as joined,
+      (select g.amount || ':' || g.hash from backfill_groups g where g.pairs is null) as digest
+    from backfill_stored`;
 }
