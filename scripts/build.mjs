@@ -22,6 +22,7 @@ chmodSync(join(dist, 'cli', 'main.js'), 0o755);
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: join(dist, 'workflows', 'index.js'),
+  workflowInterceptorModules: [join(dist, 'workflows', 'interceptors.js')],
   logger: new DefaultLogger('WARN'),
 });
 writeFileSync(join(dist, 'workflow-bundle.sdk'), require('@temporalio/worker/package.json').version);

@@ -231,6 +231,9 @@ export interface Expectation {
 
 /** The memo field in which the CLI sends its expectations, by pipeline. As input it would be copied to later runs. */
 export const EXPECTED_MEMO = 'backfillLogic';
+/** Why a worker fails a query that it could answer only at the cost of the run's replay. */
+export const EARLY_QUERY =
+  'the query came ahead of a workflow task; ask again or, if the run has been terminated, ask with the input true';
 
 export interface PlanRequest extends RunRef {
   input: unknown;

@@ -30,7 +30,7 @@ export function createWorker(context: RunContext, place: WorkerPlace): Promise<W
 /** The bundle built with the package saves a second at each start, but fits only its own SDK version and the default converters. */
 function workflowCode(
   converter: DataConverter | undefined,
-): Pick<WorkerOptions, 'workflowBundle' | 'workflowsPath'> {
+): Pick<WorkerOptions, 'workflowBundle' | 'workflowsPath' | 'interceptors'> {
   const dist = resolve(__dirname, '..', 'dist');
   const builtFor = join(dist, 'workflow-bundle.sdk');
   const { version } = JSON.parse(
@@ -39,5 +39,8 @@ function workflowCode(
   const fits = existsSync(builtFor) && readFileSync(builtFor, 'utf8') === version;
   return fits && !converter?.payloadConverterPath && !converter?.failureConverterPath
     ? { workflowBundle: { codePath: join(dist, 'workflow-bundle.js') } }
-    : { workflowsPath: join(dist, 'workflows', 'index.js') };
+    : {
+        workflowsPath: join(dist, 'workflows', 'index.js'),
+        interceptors: { workflowModules: [join(dist, 'workflows', 'interceptors.js')] },
+      };
 }

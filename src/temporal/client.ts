@@ -12,6 +12,7 @@ import { BackfillError, badInput, messageOf } from '../errors';
 import { newRunId } from '../ledger/runs';
 import {
   ALL_PIPELINES,
+  EARLY_QUERY,
   emptySummary,
   EXPECTED_MEMO,
   MAX_CONCURRENCY,
@@ -121,10 +122,15 @@ export class BackfillRun {
 
   /** Needs a live worker. */
   progress(): Promise<RunSummary> {
-    return this.known(
+    const ask = (...args: true[]): Promise<RunSummary> =>
       this.client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
-        this.handle.query<RunSummary>('progress'),
-      ),
+        this.handle.query<RunSummary, true[]>('progress', ...args),
+      );
+    return this.known(
+      ask().catch(async (error: unknown) => {
+        if (!messageOf(error).includes(EARLY_QUERY)) throw error;
+        return (await this.handle.describe()).closeTime ? ask(true) : ask();
+      }),
     );
   }
 

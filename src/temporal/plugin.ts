@@ -1,4 +1,5 @@
-import type { Worker, WorkerOptions, WorkerPlugin } from '@temporalio/worker';
+import { resolve } from 'node:path';
+import type { BundleOptions, BundlerPlugin, Worker, WorkerOptions, WorkerPlugin } from '@temporalio/worker';
 import type { Pool } from 'pg';
 import { createActivities } from '../activities';
 import type { BackfillConfig } from '../config/config';
@@ -21,7 +22,7 @@ export interface BackfillPluginOptions {
  * Adds the backfill activities to an application's worker. A plugin cannot add workflows, so the
  * application's workflows file needs `export * from 'temporal-backfill/workflows'`.
  */
-export class BackfillPlugin implements WorkerPlugin {
+export class BackfillPlugin implements WorkerPlugin, BundlerPlugin {
   readonly name: string = 'temporal-backfill';
   private readonly project: Project;
   private database: Database;
@@ -45,6 +46,12 @@ export class BackfillPlugin implements WorkerPlugin {
       },
     };
     return { ...options, activities: { ...options.activities, ...createActivities(context) } };
+  }
+
+  /** Adds an interceptor that leaves the application's own workflows alone. */
+  configureBundler(options: BundleOptions): BundleOptions {
+    const own = resolve(__dirname, '..', '..', 'dist', 'workflows', 'interceptors.js');
+    return { ...options, workflowInterceptorModules: [...(options.workflowInterceptorModules ?? []), own] };
   }
 
   async runWorker(worker: Worker, next: (worker: Worker) => Promise<void>): Promise<void> {
