@@ -111,13 +111,14 @@ export class Traffic {
       ...options,
     };
     const versions = table.fromFile ? this.#versionsInFile : [...this.versions];
+    const isFollowed = input.review || this.#started % 2 === 0;
     this.live.add(id);
     try {
       await persistently(() => this.client.start(input, { id }));
       const run = this.client.get(id);
       const approve = ({ status }) => status === 'awaiting_approval' && run.approve().catch(() => undefined);
       const summary = await persistently(
-        () => run.result(input.review ? { onProgress: approve, intervalMs: 1000 } : {}),
+        () => run.result(isFollowed ? { onProgress: approve, intervalMs: 1000 } : {}),
         600_000,
       );
       this.summaries.push(summary);

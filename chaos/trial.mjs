@@ -7,6 +7,7 @@ import { TABLES } from './model.mjs';
 import { Oracle } from './oracle.mjs';
 import { randomStream } from './random.mjs';
 import { Recoveries } from './recoveries.mjs';
+import { replayAll } from './replays.mjs';
 import { Traffic } from './traffic.mjs';
 import { within } from './waiting.mjs';
 
@@ -135,5 +136,6 @@ export class Trial {
     await this.application.check();
     await Promise.all(cluster.workers.map((worker) => worker.stop('SIGTERM')));
     await findConnections(cluster, damage);
+    await replayAll(cluster.temporal.client, damage);
   }
 }
